@@ -6,6 +6,7 @@ mod cli;
 mod error;
 mod graphql;
 mod http;
+mod report;
 mod service;
 
 pub use cli::main;

@@ -1,8 +1,11 @@
 //! The command line. Commands that ask or change something speak GraphQL, to a server or to a repository opened here.
 
+mod advise;
 mod client;
 mod compare;
+mod cost;
 mod datasets;
+mod dictionary;
 mod drift;
 mod duplicates;
 mod estimate;
@@ -15,15 +18,18 @@ mod maintenance;
 mod mappings;
 mod moment;
 mod multi_flow;
+mod optimize;
 mod output;
 mod patterns;
 mod query;
 mod refactor;
+mod report;
 mod repository;
 mod rows;
 mod savings;
 mod serve;
 mod similar;
+mod statistics;
 mod suggest;
 
 use std::io::ErrorKind;
@@ -85,6 +91,18 @@ enum Command {
     Estimate(estimate::Arguments),
     /// Give datasets the row counts that estimates rest on, or list them.
     Rows(rows::Arguments),
+    /// Read files and write their findings as an HTML report and a workbook, without a server.
+    Report(report::Arguments),
+    /// List and edit the BPMN pattern dictionary, and find the flows that hold a pattern.
+    Dictionary(dictionary::Arguments),
+    /// Import what runs measured, and list it.
+    Statistics(statistics::Arguments),
+    /// Show the rows and time of a flow as measured, with its bottleneck, critical path and trend.
+    Cost(cost::Arguments),
+    /// Propose cheaper versions of a flow, adopt one, and undo that.
+    Optimize(optimize::Arguments),
+    /// Advise on parallel schedules, stage groups and batches.
+    Advise(advise::Arguments),
     /// Merge flows into multi-flows that do their shared work once.
     #[command(subcommand)]
     MultiFlow(multi_flow::Command),
@@ -156,6 +174,12 @@ async fn run(command: Command) -> Result<()> {
         Command::Savings(arguments) => savings::run(arguments).await,
         Command::Estimate(arguments) => estimate::run(arguments).await,
         Command::Rows(arguments) => rows::run(arguments).await,
+        Command::Report(arguments) => report::run(arguments).await,
+        Command::Dictionary(arguments) => dictionary::run(arguments).await,
+        Command::Statistics(arguments) => statistics::run(arguments).await,
+        Command::Cost(arguments) => cost::run(arguments).await,
+        Command::Optimize(arguments) => optimize::run(arguments).await,
+        Command::Advise(arguments) => advise::run(arguments).await,
         Command::MultiFlow(command) => multi_flow::run(command).await,
         Command::Export(arguments) => export::run(arguments).await,
         Command::ExportMappings(arguments) => mappings::run(arguments).await,

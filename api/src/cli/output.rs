@@ -4,6 +4,7 @@ use std::io::Write;
 use std::time::Duration;
 
 use anyhow::Result;
+use comfy_table::{CellAlignment, presets};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::Value;
 
@@ -24,6 +25,18 @@ pub(super) fn print(document: &str) -> Result<()> {
 
 pub(super) fn print_json(value: &Value) -> Result<()> {
     print(&format!("{value:#}\n"))
+}
+
+/// Columns under their headings. A heading that starts with `>` is that of numbers, which stand to the right.
+pub(super) fn table<const N: usize>(headings: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> Result<()> {
+    let mut table = comfy_table::Table::new();
+    table.load_preset(presets::NOTHING).set_header(headings.map(|it| it.trim_start_matches('>').to_uppercase()));
+    table.add_rows(rows.into_iter().map(|row| row.map(|cell| harmless(&cell))));
+    for (column, heading) in table.column_iter_mut().zip(headings) {
+        column.set_padding((0, 2));
+        column.set_cell_alignment(if heading.starts_with('>') { CellAlignment::Right } else { CellAlignment::Left });
+    }
+    print(&(table.trim_fmt() + "\n"))
 }
 
 /// Shows that work goes on, if standard error is a terminal, until it is dropped.

@@ -10,6 +10,8 @@ use braid_formats::bpmn::Options;
 use braid_schema::native;
 use braid_store::{Revision, StoredFlow};
 
+use super::advice::Advice;
+use super::cost::Cost;
 use super::dataset::{Dataset, TargetColumn};
 use super::diff::FlowDiff;
 use super::enums::{Dialect, Format};
@@ -19,6 +21,7 @@ use super::file::Diagnostic;
 use super::limits::allowed;
 use super::lineage::{ColumnEdge, edges_wanted};
 use super::openlineage::{self, Run};
+use super::optimizer::Optimization;
 use super::page::{Connection, at_least};
 use super::similarity::{Comparison, ComparisonGraph, ContainingFlows, GedAlgorithm, SimilarFlows, share};
 use super::step::{Edge, Graph, Step};
@@ -27,6 +30,7 @@ use super::{Nullable, nullable, service};
 use crate::error::{Error, Result};
 use crate::service::{Search, Subject, compute, mode};
 
+#[derive(Clone)]
 pub(super) struct Flow {
     pub stored: Arc<StoredFlow>,
     /// The revision at which the flows that it leads to are looked up, if not the latest.
@@ -126,6 +130,21 @@ impl Flow {
     async fn estimate(&self, context: &Context<'_>) -> Result<Estimate> {
         let inlined = self.analyse(|flow| Arc::new(flow.inlined().into_owned())).await?;
         Estimate::of(context, Graph::Single(inlined), self.as_of).await
+    }
+
+    /// Rows and time as its runs measured them, with stated defaults where none did.
+    async fn cost(&self) -> Cost {
+        Cost(self.clone())
+    }
+
+    /// Cheaper versions of it, by that cost.
+    async fn optimization(&self) -> Optimization {
+        Optimization(self.clone())
+    }
+
+    /// How to run it as it is: in parallel, as a pipeline, or in batches.
+    async fn advice(&self) -> Advice {
+        Advice(self.clone())
     }
 
     async fn edges(&self, context: &Context<'_>) -> Result<Vec<Edge>> {

@@ -1,14 +1,19 @@
 //! The GraphQL API. A resolver checks its arguments, calls one operation of the service and maps the result.
 
+mod advice;
 mod cluster;
+mod cost;
 mod dataset;
+mod dictionary;
 mod diff;
+mod drawing;
 mod drift;
 mod duplicates;
 mod enums;
 mod estimate;
 mod export;
 mod file;
+mod findings;
 mod flow;
 mod history;
 mod identity;
@@ -21,6 +26,7 @@ mod mappings;
 mod multi_flow;
 mod mutation;
 mod openlineage;
+mod optimizer;
 mod page;
 mod patterns;
 mod query;

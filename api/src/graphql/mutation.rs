@@ -2,13 +2,17 @@
 
 use async_graphql::{Context, MergedObject, Object};
 
+use super::cost::CostMutations;
+use super::dictionary::DictionaryMutations;
 use super::file::{FileInput, FileReport, IngestReport};
+use super::findings::FindingsMutations;
 use super::flow::Flow;
 use super::history::Event;
 use super::identity::IdentityMutations;
 use super::integration::Integration;
 use super::lifter::{Lifter, LifterRule, NamedLifter, configured};
 use super::multi_flow::{MultiFlow, Objective};
+use super::optimizer::OptimizerMutations;
 use super::refactoring::RefactoringMutations;
 use super::service;
 use super::statistics::{DatasetStatistics, DatasetStatisticsInput};
@@ -16,7 +20,15 @@ use crate::error::Result;
 use crate::service::Integrating;
 
 #[derive(MergedObject, Default)]
-pub(super) struct Mutation(EstateMutations, IdentityMutations, RefactoringMutations);
+pub(super) struct Mutation(
+    EstateMutations,
+    IdentityMutations,
+    RefactoringMutations,
+    DictionaryMutations,
+    CostMutations,
+    OptimizerMutations,
+    FindingsMutations,
+);
 
 #[derive(Default)]
 struct EstateMutations;

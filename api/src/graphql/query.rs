@@ -7,10 +7,15 @@ use braid_analysis::patterns::PatternQuery;
 use braid_store::StoredFlow;
 use chrono::{DateTime, Utc};
 
+use super::advice::AdviceQueries;
+use super::cost::CostQueries;
+use super::dictionary::DictionaryQueries;
+use super::drawing::DrawingQueries;
 use super::drift::Drift;
 use super::duplicates::DuplicateQueries;
 use super::enums::Format;
 use super::file::{File, FileInput, FileReport};
+use super::findings::FindingsQueries;
 use super::flow::{Flow, FlowList};
 use super::history::Event;
 use super::identity::IdentityQueries;
@@ -20,6 +25,7 @@ use super::limits::allowed;
 use super::lineage::LineageQueries;
 use super::mappings::{self, MappingExport};
 use super::multi_flow::MultiFlow;
+use super::optimizer::OptimizerQueries;
 use super::page::{Connection, at_least, cursor, page_size};
 use super::patterns::{self, PatternConnection};
 use super::refactoring::RefactoringQueries;
@@ -38,6 +44,12 @@ pub(super) struct Query(
     IdentityQueries,
     DuplicateQueries,
     RefactoringQueries,
+    DictionaryQueries,
+    CostQueries,
+    OptimizerQueries,
+    AdviceQueries,
+    FindingsQueries,
+    DrawingQueries,
 );
 
 #[derive(Default)]

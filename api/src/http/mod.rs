@@ -1,7 +1,9 @@
 //! The HTTP routes.
 
+mod downloads;
 mod openlineage;
 mod origin;
+mod pages;
 
 use std::sync::Arc;
 
@@ -35,6 +37,8 @@ pub(crate) fn routes(service: Arc<Service>, loopback: bool) -> Router {
         .route("/graphql", post(answer))
         .route("/health", get(health))
         .merge(openlineage::routes(service.clone()))
+        .merge(downloads::routes(service.clone()))
+        .merge(pages::routes())
         .fallback(async || refuse(StatusCode::NOT_FOUND, Code::NotFound.because(ROUTES)))
         .method_not_allowed_fallback(async || {
             refuse(StatusCode::METHOD_NOT_ALLOWED, Code::InvalidInput.because(ROUTES))

@@ -1,11 +1,16 @@
 //! The operations that GraphQL and the command line offer, on one repository.
 
+pub(crate) mod advice;
 mod catalog;
+pub(crate) mod dictionary;
+pub(crate) mod findings;
 mod identity;
 mod job_event;
 mod lifters;
 mod maintenance;
+pub(crate) mod measurements;
 pub(crate) mod openlineage;
+pub(crate) mod optimizer;
 mod read;
 mod settings;
 mod source_to_target;
@@ -67,6 +72,10 @@ pub(crate) struct Service {
     candidates: Arc<Mutex<Indexed<CandidateIndex>>>,
     savings: view::SavingsView,
     unread: view::UnreadCache,
+    dictionary: dictionary::Matches,
+    measurements: measurements::Measurements,
+    optimizer: optimizer::Watch,
+    findings: findings::Cache,
     past: Mutex<Option<Arc<Indexed<LineageIndex>>>>,
 }
 
@@ -97,6 +106,10 @@ impl Service {
             candidates: Arc::default(),
             savings: Arc::default(),
             unread: Arc::default(),
+            dictionary: Default::default(),
+            measurements: Default::default(),
+            optimizer: Default::default(),
+            findings: Default::default(),
             past: Mutex::default(),
         }))
     }

@@ -1,5 +1,7 @@
 //! Braid as its users meet it: the binary, its server and its command line. One test program links them all.
 
+mod advice;
+mod bpmn;
 mod command_line;
 mod cost;
 mod dbt;
@@ -15,11 +17,15 @@ mod lineage;
 mod mappings;
 mod multi_flows;
 mod openlineage;
+mod optimizer;
+mod pages;
 mod patterns;
 mod published;
 mod random_histories;
 mod refactoring;
+mod report;
 mod resemblance;
+mod statistics;
 mod suggestions;
 mod usage;
 mod vendors;

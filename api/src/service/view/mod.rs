@@ -115,7 +115,7 @@ impl<I: Index> Indexed<I> {
 
 impl Service {
     /// The view, once it holds every write that was acknowledged before the call.
-    async fn current<I: Index>(&self, view: &View<I>) -> Result<OwnedRwLockReadGuard<Indexed<I>>> {
+    pub(super) async fn current<I: Index>(&self, view: &View<I>) -> Result<OwnedRwLockReadGuard<Indexed<I>>> {
         let wanted = self.revision();
         let reading = view.clone().read_owned().await;
         if reading.revision >= wanted {

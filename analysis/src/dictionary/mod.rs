@@ -1,0 +1,1 @@
+//! The BPMN pattern dictionary, and its matches in a flow.

@@ -1,0 +1,1 @@
+//! What an estate holds, as an architect asks it.

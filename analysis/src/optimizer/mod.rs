@@ -1,0 +1,1 @@
+//! Proposes cheaper versions of a flow.

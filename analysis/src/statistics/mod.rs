@@ -1,0 +1,1 @@
+//! What runs measured, and forecasts from it.

@@ -1,0 +1,1 @@
+//! The findings as an HTML page and a workbook.

@@ -1,0 +1,4 @@
+//! The findings of the report.
+
+#[derive(Default)]
+pub(super) struct Cache;

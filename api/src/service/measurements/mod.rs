@@ -1,0 +1,4 @@
+//! What runs measured.
+
+#[derive(Default)]
+pub(super) struct Measurements;

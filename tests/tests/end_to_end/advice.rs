@@ -1,0 +1,1 @@
+//! Schedules, stage groups and batches.

@@ -1,0 +1,1 @@
+//! BPMN and its dictionary.

@@ -1,0 +1,1 @@
+//! Proposals, adoption and re-optimization.
