@@ -13,10 +13,12 @@ use serde_json::{Value, json};
 
 use super::output::{list, suggestions, text, warn};
 use super::repository::Repository;
+use super::typos::nearest;
 use crate::graphql::{Api, Dialect};
 use crate::service::Service;
 
 #[derive(Args)]
+#[group(skip)]
 pub(super) struct Connection {
     #[command(flatten)]
     repository: Repository,
@@ -135,7 +137,10 @@ impl Client {
         let lower = given.to_lowercase();
         let (problem, candidates): (_, Vec<_>) = match names.clone().filter(meant).collect::<Vec<_>>()[..] {
             [only] => return Ok(only.to_owned()),
-            [] => ("there is no flow", names.filter(|name| name.to_lowercase().contains(&lower)).collect()),
+            [] => {
+                let holding: Vec<_> = names.clone().filter(|name| name.to_lowercase().contains(&lower)).collect();
+                ("there is no flow", if holding.is_empty() { nearest(given, names) } else { holding })
+            }
             ref several => ("several flows answer to", several.to_vec()),
         };
         bail!("{problem} \"{given}\"{}", suggestions(candidates))

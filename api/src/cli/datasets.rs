@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::client::Connection;
 use super::lineage::{BLOCKERS, blocker, place, spell};
 use super::moment::{Moment, moment};
-use super::output::{list, print, print_json, progress, say, text};
+use super::output::{list, print, print_json, progress, say, table, text};
 use crate::service::count;
 
 const DATASET: &str = "dataset { namespace name }";
@@ -57,6 +57,9 @@ pub(super) struct Mapping {
     /// A revision, an RFC 3339 instant, or a day as YYYY-MM-DD, which means its end in UTC
     #[arg(long, value_name = "WHEN", value_parser = moment)]
     as_of: Option<Moment>,
+    /// Print the rows as JSON objects, not as CSV
+    #[arg(long)]
+    json: bool,
     #[command(flatten)]
     connection: Connection,
 }
@@ -70,15 +73,9 @@ pub(super) async fn datasets(Datasets { unread, unread_columns, several_writers,
         return listing.list("datasets", "severalWriters: true", &format!("{DATASET} {WRITES}"), show_writers).await;
     }
     let show = |datasets: &[Value]| {
-        say("readers  writers  dataset")?;
-        datasets.iter().try_for_each(|it| {
-            say(format!(
-                "{:>7}  {:>7}  {}",
-                list(&it["readers"]).len(),
-                list(&it["writers"]).len(),
-                spell(&it["dataset"])
-            ))
-        })
+        let number = |flows: &Value| list(flows).len().to_string();
+        let row = |it: &Value| [number(&it["readers"]), number(&it["writers"]), spell(&it["dataset"])];
+        table([">readers", ">writers", "dataset"], datasets.iter().map(row))
     };
     listing.list("datasets", "", &format!("{DATASET} readers {{ name }} writers {{ name }}"), show).await
 }
@@ -102,7 +99,9 @@ pub(super) async fn variables(listing: Listing) -> Result<()> {
     listing.list("variables", "", "name namespace setters { name } suppliers { name } readers { name }", show).await
 }
 
-pub(super) async fn source_to_target(Mapping { prefix, tag, indirect, as_of, connection }: Mapping) -> Result<()> {
+pub(super) async fn source_to_target(
+    Mapping { prefix, tag, indirect, as_of, json, connection }: Mapping,
+) -> Result<()> {
     let query = "query($prefix: String, $tag: String, $indirect: Boolean!, $asOf: Int) {
         sourceToTarget(prefix: $prefix, tag: $tag, indirect: $indirect, asOf: $asOf) }";
     let working = progress("tracing", None);
@@ -113,7 +112,18 @@ pub(super) async fn source_to_target(Mapping { prefix, tag, indirect, as_of, con
         client.ask(query, json!({ "prefix": prefix, "tag": tag, "indirect": indirect, "asOf": as_of })).await?;
     client.close().await?;
     drop(working);
-    print(text(&answer["sourceToTarget"]))
+    let sheet = text(&answer["sourceToTarget"]);
+    if json { print_json(&objects(sheet)?) } else { print(sheet) }
+}
+
+/// Without the quotes that keep a spreadsheet from running a cell.
+fn objects(sheet: &str) -> Result<Value> {
+    let mut reader = csv::Reader::from_reader(sheet.as_bytes());
+    let headings = reader.headers()?.clone();
+    let object = |row: csv::StringRecord| -> Value {
+        headings.iter().zip(&row).map(|(heading, cell)| (heading, cell.strip_prefix('\'').unwrap_or(cell))).collect()
+    };
+    reader.records().map(|row| Ok(object(row?))).collect()
 }
 
 impl Listing {

@@ -5,6 +5,7 @@ use clap::Args;
 use serde_json::{Value, json};
 
 use super::client::Connection;
+use super::exit::trip_on_any;
 use super::output::{list, print_json, progress, say, text};
 use crate::service::count;
 
@@ -29,6 +30,9 @@ pub(super) struct Arguments {
     /// The most findings to list
     #[arg(long, value_name = "COUNT", default_value_t = 20)]
     first: u16,
+    /// Exit with 3 if any copies differ
+    #[arg(long)]
+    fail_on_any: bool,
     /// Print the answer as JSON, with every place and whole texts
     #[arg(long)]
     json: bool,
@@ -36,7 +40,9 @@ pub(super) struct Arguments {
     connection: Connection,
 }
 
-pub(super) async fn run(Arguments { flow, prefix, tag, first, json, connection }: Arguments) -> Result<()> {
+pub(super) async fn run(
+    Arguments { flow, prefix, tag, first, fail_on_any, json, connection }: Arguments,
+) -> Result<()> {
     let working = progress("comparing", None);
     let client = connection.open(false).await?;
     client.warn_if_none_chosen(prefix.as_deref(), tag.as_deref()).await?;
@@ -49,9 +55,11 @@ pub(super) async fn run(Arguments { flow, prefix, tag, first, json, connection }
     let found = &client.ask(QUERY, variables).await?["drift"];
     client.close().await?;
     drop(working);
-    if json {
-        return print_json(found);
-    }
+    if json { print_json(found) } else { show_all(found) }?;
+    trip_on_any(fail_on_any, &found["totalCount"], "finding")
+}
+
+fn show_all(found: &Value) -> Result<()> {
     let (findings, total) = (list(&found["nodes"]), found["totalCount"].as_u64().unwrap_or(0) as usize);
     findings.iter().try_for_each(show)?;
     match findings.len() < total {

@@ -6,6 +6,7 @@ use clap::Args;
 use serde_json::{Value, json};
 
 use super::client::{Client, Connection, graphql_name};
+use super::exit::trip_on_any;
 use super::output::{list, print_json, progress, say, text};
 use super::similar::{COMPARISON, rounded, show_cuts};
 use crate::graphql::{DuplicateKind, Format};
@@ -29,6 +30,9 @@ pub(super) struct Clusters {
     /// The most flows to list of each cluster or template
     #[arg(long, value_name = "COUNT", default_value_t = 10, value_parser = clap::value_parser!(u16).range(1..=1000))]
     members: u16,
+    /// Exit with 3 if there is a cluster. Templates do not count
+    #[arg(long)]
+    fail_on_any: bool,
     #[command(flatten)]
     scope: Scope,
 }
@@ -60,7 +64,7 @@ pub(super) struct Scope {
     connection: Connection,
 }
 
-pub(super) async fn clusters(Clusters { kind, members, scope }: Clusters) -> Result<()> {
+pub(super) async fn clusters(Clusters { kind, members, fail_on_any, scope }: Clusters) -> Result<()> {
     let mut arguments = scope.arguments()?;
     arguments.extend(kind.map(|kind| format!(", kind: {}", graphql_name(kind))));
     let working = progress("comparing", None);
@@ -79,12 +83,18 @@ pub(super) async fn clusters(Clusters { kind, members, scope }: Clusters) -> Res
     client.close().await?;
     drop(working);
     if scope.json {
-        return print_json(&json!({ "templates": templates, "duplicateClusters": clusters }));
+        print_json(&json!({ "templates": templates, "duplicateClusters": clusters }))?;
+    } else {
+        show_all(&templates, &clusters, &scope)?;
     }
-    say(format!("{} of duplicates, and {}", total(&clusters, "cluster"), total(&templates, "template")))?;
+    trip_on_any(fail_on_any, &clusters["totalCount"], "cluster")
+}
+
+fn show_all(templates: &Value, clusters: &Value, scope: &Scope) -> Result<()> {
+    say(format!("{} of duplicates, and {}", total(clusters, "cluster"), total(templates, "template")))?;
     list(&templates["nodes"]).iter().try_for_each(show_template)?;
     list(&clusters["nodes"]).iter().try_for_each(|cluster| show_cluster(cluster, scope.ignore_names))?;
-    show_cuts([&templates, &clusters].iter().any(|it| it["pageInfo"]["hasNextPage"] == true), &clusters)
+    show_cuts([templates, clusters].iter().any(|it| it["pageInfo"]["hasNextPage"] == true), clusters)
 }
 
 pub(super) async fn pairs(scope: Scope) -> Result<()> {

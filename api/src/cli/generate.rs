@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
+use serde_json::json;
 
-use super::output::{progress, say};
+use super::output::{conclude, progress};
 use crate::service::count;
 
 #[derive(Args)]
@@ -20,9 +21,12 @@ pub(super) struct Arguments {
     /// A new or empty folder
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    /// Print the answer as JSON
+    #[arg(long)]
+    json: bool,
 }
 
-pub(super) fn run(Arguments { flows, seed, out }: Arguments) -> Result<()> {
+pub(super) fn run(Arguments { flows, seed, out, json }: Arguments) -> Result<()> {
     ensure!(!out.read_dir().is_ok_and(|mut entries| entries.next().is_some()), "{} is not empty", out.display());
     let working = progress("generating", None);
     for file in braid_seed::generate(flows as usize, seed).files {
@@ -31,5 +35,6 @@ pub(super) fn run(Arguments { flows, seed, out }: Arguments) -> Result<()> {
         written.with_context(|| path.display().to_string())?;
     }
     drop(working);
-    say(format!("wrote {} to {}", count(flows as usize, "flow"), out.display()))
+    let line = format!("wrote {} to {}", count(flows as usize, "flow"), out.display());
+    conclude(json, &json!({ "flows": flows, "folder": out.to_string_lossy() }), line)
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::client::Connection;
 use super::lineage::spell;
-use super::output::{list, print_json, progress, say, text, warn};
+use super::output::{list, print_json, progress, say, table, text, warn};
 use crate::service::count;
 
 const LIST: &str = "{ identity { variables { name value prefix } connections { namespace sameAs prefix }
@@ -137,34 +137,33 @@ fn show_write(event: &Value) -> Result<()> {
 }
 
 fn show_rules(identity: &Value) -> Result<()> {
-    let mut lines = Vec::new();
+    let mut rows = Vec::new();
     for (field, kind, subject, value) in [
         ("variables", "variable", "name", "value"),
         ("connections", "connection", "namespace", "sameAs"),
         ("defaultSchemas", "schema", "namespace", "schema"),
     ] {
-        lines.extend(list(&identity[field]).iter().map(|rule| {
-            let scope = if rule["prefix"] == "" { String::new() } else { format!(", under {}", text(&rule["prefix"])) };
-            format!("{kind:<10}  {} -> {}{scope}", text(&rule[subject]), text(&rule[value]))
-        }));
+        let row =
+            |rule: &Value| [kind, text(&rule[subject]), text(&rule[value]), text(&rule["prefix"])].map(From::from);
+        rows.extend(list(&identity[field]).iter().map(row));
     }
-    lines.extend(list(&identity["aliases"]).iter().map(|alias| format!("alias       {}", pair(alias))));
-    if lines.is_empty() {
+    let row = |it: &Value| ["alias".to_owned(), spell(&it["dataset"]), spell(&it["sameAs"]), String::new()];
+    rows.extend(list(&identity["aliases"]).iter().map(row));
+    if rows.is_empty() {
         return say("There is no rule. `braid identity suggest` lists the datasets that may be one.");
     }
-    lines.iter().try_for_each(say)
+    table(["rule", "for", "gives", "only under"], rows)
 }
 
 fn show_suggestions(suggestions: &Value) -> Result<()> {
-    say(format!("{} of datasets may be one", count(list(&suggestions["nodes"]).len(), "pair")))?;
-    for it in list(&suggestions["nodes"]) {
-        let columns = count(it["sharedColumns"].as_u64().unwrap_or(0) as usize, "shared column");
-        let gap = if it["closesGap"] == true { ", and only one has a writer" } else { "" };
-        say(format!("  {}: {columns}{gap}", pair(it)))?;
+    let pairs = list(&suggestions["nodes"]);
+    say(format!("{} of datasets may be one", count(pairs.len(), "pair")))?;
+    let row = |it: &Value| {
+        let gap = if it["closesGap"] == true { "only one has a writer" } else { "" };
+        [spell(&it["dataset"]), spell(&it["sameAs"]), it["sharedColumns"].to_string(), gap.to_owned()]
+    };
+    if !pairs.is_empty() {
+        table(["dataset", "may be", ">shared columns", "note"], pairs.iter().map(row))?;
     }
     if suggestions["truncated"] == true { say("A limit cut the search short, so there are more.") } else { Ok(()) }
-}
-
-fn pair(alias: &Value) -> String {
-    format!("{} -> {}", spell(&alias["dataset"]), spell(&alias["sameAs"]))
 }

@@ -9,6 +9,8 @@ mod dictionary;
 mod drift;
 mod duplicates;
 mod estimate;
+mod examples;
+mod exit;
 mod export;
 mod generate;
 mod identity;
@@ -31,13 +33,14 @@ mod serve;
 mod similar;
 mod statistics;
 mod suggest;
+mod typos;
 
-use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand, ValueEnum};
-use output::{print, warn};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
+use clap_complete::Shell;
+use output::print;
 
 /// Enough for the deepest input that the importers accept, in a debug build too. Only what is used takes memory.
 const STACK_BYTES: usize = 64 << 20;
@@ -52,7 +55,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Serve the GraphQL API.
+    /// Serve the pages and the GraphQL API.
     Serve(serve::Arguments),
     /// Import files, folders and zips.
     Ingest(ingest::Arguments),
@@ -113,9 +116,9 @@ enum Command {
     /// Copy the repository to a new data folder. A server may be running on it.
     Backup(maintenance::Backup),
     /// Verify the database, and compare every flow with a fresh import of its file.
-    Check(repository::Repository),
+    Check(maintenance::Arguments),
     /// Read every stored file again, and build the search index afresh.
-    Rebuild(repository::Repository),
+    Rebuild(maintenance::Arguments),
     /// Print the GraphQL schema, or the JSON Schema of Braid's flow format.
     Schema {
         #[arg(value_enum, default_value_t = SchemaKind::Graphql)]
@@ -123,6 +126,11 @@ enum Command {
     },
     /// Write a made-up estate of any size.
     Generate(generate::Arguments),
+    /// Print a script with which a shell completes commands and flags.
+    Completions {
+        #[arg(value_enum, ignore_case = true)]
+        shell: Shell,
+    },
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -133,16 +141,8 @@ enum SchemaKind {
 
 /// Runs `braid` with the arguments of this process.
 pub fn main() -> ExitCode {
-    match start(Cli::parse().command) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) if error.downcast_ref::<std::io::Error>().is_some_and(|it| it.kind() == ErrorKind::BrokenPipe) => {
-            ExitCode::SUCCESS
-        }
-        Err(error) => {
-            warn(format!("error: {error:#}"));
-            if error.is::<lineage::Tripped>() { ExitCode::from(3) } else { ExitCode::FAILURE }
-        }
-    }
+    let given = examples::add(Cli::command()).get_matches();
+    exit::code(start(Cli::from_arg_matches(&given).unwrap_or_else(|mistake| mistake.exit()).command))
 }
 
 fn start(command: Command) -> Result<()> {
@@ -184,10 +184,15 @@ async fn run(command: Command) -> Result<()> {
         Command::Export(arguments) => export::run(arguments).await,
         Command::ExportMappings(arguments) => mappings::run(arguments).await,
         Command::Backup(arguments) => maintenance::back_up(arguments).await,
-        Command::Check(repository) => maintenance::check(repository).await,
-        Command::Rebuild(repository) => maintenance::rebuild(repository).await,
+        Command::Check(arguments) => maintenance::check(arguments).await,
+        Command::Rebuild(arguments) => maintenance::rebuild(arguments).await,
         Command::Schema { kind: SchemaKind::Graphql } => print(&crate::graphql::sdl()),
         Command::Schema { kind: SchemaKind::Json } => print(&braid_schema::native::json_schema()),
         Command::Generate(arguments) => generate::run(arguments),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "braid", &mut script);
+            print(&String::from_utf8(script)?)
+        }
     }
 }

@@ -23,6 +23,11 @@ pub(super) fn print(document: &str) -> Result<()> {
     Ok(std::io::stdout().write_all(document.as_bytes())?)
 }
 
+/// An answer of one line, for people or as JSON.
+pub(super) fn conclude(json: bool, answer: &Value, line: impl AsRef<str>) -> Result<()> {
+    if json { print_json(answer) } else { say(line) }
+}
+
 pub(super) fn print_json(value: &Value) -> Result<()> {
     print(&format!("{value:#}\n"))
 }

@@ -20,11 +20,14 @@ pub(super) struct Arguments {
     /// The request's variables, as a JSON object
     #[arg(long, value_name = "JSON", default_value = "{}")]
     variables: String,
+    /// Changes nothing, since the answer is always JSON
+    #[arg(long = "json")]
+    _json: bool,
     #[command(flatten)]
     connection: Connection,
 }
 
-pub(super) async fn run(Arguments { query, file, variables, connection }: Arguments) -> Result<()> {
+pub(super) async fn run(Arguments { query, file, variables, connection, .. }: Arguments) -> Result<()> {
     let variables: Map<String, Value> = serde_json::from_str(&variables).context("--variables is not a JSON object")?;
     let query = match (query.filter(|query| query != "-"), file) {
         (Some(query), _) => query,

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::client::{Connection, graphql_name};
 use super::lineage::spell;
-use super::output::{list, print_json, say, text};
+use super::output::{list, print_json, say, table, text};
 use crate::graphql::Storage;
 
 const SET: &str = "mutation($datasets: [DatasetStatisticsInput!]!) {
@@ -56,18 +56,16 @@ pub(super) async fn run(Arguments { counts, namespace, storage, json, connection
     if datasets.is_empty() {
         return say("No dataset has a row count. Give some, as in `braid rows orders=1500000`.");
     }
-    datasets.iter().try_for_each(show)
+    table([">rows", "dataset", "read as", "note"], datasets.iter().map(row))
 }
 
-fn show(known: &Value) -> Result<()> {
-    let rows = known["rows"].as_u64().map_or("default".to_owned(), |rows| rows.to_string());
-    let storage = if known["storage"].is_null() {
-        String::new()
-    } else {
-        format!(", a {}", text(&known["storage"]).to_lowercase())
-    };
-    let unused = if known["used"] == true { "" } else { ", which no flow reads or writes" };
-    say(format!("{rows:>13}  {}{storage}{unused}", spell(&known["dataset"])))
+fn row(known: &Value) -> [String; 4] {
+    [
+        known["rows"].as_u64().map_or("default".to_owned(), |rows| rows.to_string()),
+        spell(&known["dataset"]),
+        text(&known["storage"]).to_lowercase(),
+        if known["used"] == true { "" } else { "no flow reads or writes it" }.to_owned(),
+    ]
 }
 
 fn count(given: &str) -> Result<(String, Option<u64>), &'static str> {

@@ -356,3 +356,61 @@ fn multi_flows_are_made_and_shown() {
     "#]],
     );
 }
+
+#[test]
+fn a_mistyped_name_gets_a_suggestion() {
+    let folder = workplace();
+    braid(&folder, "ingest shop");
+    check(
+        &folder,
+        &["similar laods/eu.sql", "export Loads/US.slq --format svg", "lineage odrers"],
+        expect![[r#"
+        $ braid similar laods/eu.sql
+        error: there is no flow "laods/eu.sql"; did you mean one of these?
+          shop/loads/eu.sql
+        exit 1
+        $ braid export Loads/US.slq --format svg
+        error: there is no flow "Loads/US.slq"; did you mean one of these?
+          shop/loads/us.sql
+        exit 1
+        $ braid lineage odrers
+        error: no flow reads or writes "odrers"; did you mean one of these?
+          orders
+        exit 1
+    "#]],
+    );
+}
+
+#[test]
+fn a_script_gets_json_and_tells_a_finding_from_a_failure() {
+    let folder = workplace();
+    braid(&folder, "ingest shop");
+    let json = |command: &str| serde_json::from_str::<serde_json::Value>(&braid(&folder, command)).unwrap();
+    let commands = ["check --json", "rebuild --json", "backup saved --json", "generate --flows 2 --out made --json"];
+    crate::check(&commands.map(json).into(), expect!["[[] 1, 1 null, saved, 2 made]"]);
+    crate::check(
+        &json("source-to-target --prefix shop/loads/eu --json")[1],
+        expect![
+            "yes sum(orders.total) shop/loads/eu.sql 1 append aggregation total orders default write spend spent spend default"
+        ],
+    );
+    for (command, end) in [
+        ("duplicates --fail-on-any", "error: found 1 cluster\nexit 3\n"),
+        ("drift --fail-on-any --json", "error: found 1 finding\nexit 3\n"),
+        ("drift --fail-on-any --prefix shop/loads/eu", "0 findings\n"),
+        ("drift --fail-on-any --data nowhere", "exit 1\n"),
+        ("drfit", "exit 2\n"),
+    ] {
+        let printed = braid(&folder, command);
+        assert!(printed.ends_with(end), "{command}: {printed}");
+    }
+}
+
+#[test]
+fn help_has_examples_and_shells_have_completions() {
+    let folder = workplace();
+    assert!(braid(&folder, "refactor undo --help").ends_with("Examples:\n  braid refactor undo convert_to_euros\n"));
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        assert!(braid(&folder, &format!("completions {shell}")).contains("min-similarity"), "{shell}");
+    }
+}

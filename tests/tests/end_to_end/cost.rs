@@ -93,7 +93,8 @@ fn the_command_line_takes_counts_and_shows_estimates_and_savings() {
 
         Taken to hold 100000 rows each, until `braid rows` says otherwise: orders.
         $ braid rows orders=2000000 --storage file
-              2000000  orders, a file
+           ROWS  DATASET  READ AS  NOTE
+        2000000  orders   file
         $ braid savings
         1 group of flows with shared work
 
@@ -102,7 +103,8 @@ fn the_command_line_takes_counts_and_shows_estimates_and_savings() {
             a.sql
             b.sql
         $ braid rows orders=default
-              default  orders
+           ROWS  DATASET  READ AS  NOTE
+        default  orders
     "#]]
     .assert_eq(&commands.map(|command| braid(&server, command)).concat());
 }

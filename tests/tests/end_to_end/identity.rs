@@ -83,25 +83,27 @@ fn rules_are_set_listed_and_removed_from_the_command_line() {
         &folder,
         &commands,
         expect![[r#"
-        $ braid identity schema default sales --prefix shop/loads/eu
-        Revision 2: resolved shop/loads/eu.sql again; set the identity rule for the schema of "default" under "shop/loads/eu"
-        $ braid identity suggest
-        2 pairs of datasets may be one
-          orders -> sales.orders: 3 shared columns
-          spend -> sales.spend: 2 shared columns
-        $ braid identity list
-        schema      default -> sales, under shop/loads/eu
-        $ braid check
-        revision 2 is sound
-        $ braid identity alias order orders
-        error: no flow uses "order": check it, or give its namespace
-        exit 1
-        $ braid identity schema default --prefix shop/loads/eu --remove
-        Revision 3: resolved shop/loads/eu.sql again; removed the identity rule for the schema of "default" under "shop/loads/eu"
-        $ braid datasets
-        readers  writers  dataset
-              2        0  orders
-              0        2  spend
-    "#]],
+            $ braid identity schema default sales --prefix shop/loads/eu
+            Revision 2: resolved shop/loads/eu.sql again; set the identity rule for the schema of "default" under "shop/loads/eu"
+            $ braid identity suggest
+            2 pairs of datasets may be one
+            DATASET  MAY BE        SHARED COLUMNS  NOTE
+            orders   sales.orders               3
+            spend    sales.spend                2
+            $ braid identity list
+            RULE    FOR      GIVES  ONLY UNDER
+            schema  default  sales  shop/loads/eu
+            $ braid check
+            revision 2 is sound
+            $ braid identity alias order orders
+            error: no flow uses "order": check it, or give its namespace
+            exit 1
+            $ braid identity schema default --prefix shop/loads/eu --remove
+            Revision 3: resolved shop/loads/eu.sql again; removed the identity rule for the schema of "default" under "shop/loads/eu"
+            $ braid datasets
+            READERS  WRITERS  DATASET
+                  2        0  orders
+                  0        2  spend
+        "#]],
     );
 }

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::show::{BLOCKERS, blocker, column, spell};
 use super::{Arguments, show};
 use crate::cli::client::{Client, file_input};
+use crate::cli::exit::Tripped;
 use crate::cli::output::{list, say, suggestions, text, warn};
 use crate::service::count;
 
@@ -27,11 +28,6 @@ pub(super) enum Level {
     Doubt,
 }
 
-/// The error that ends the program with status 3.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub(in crate::cli) struct Tripped(&'static str);
-
 impl Level {
     pub fn judge(self, impact: &Value) -> Result<()> {
         let findings = [
@@ -40,7 +36,7 @@ impl Level {
             (Self::Doubt, &impact["blockers"]["nodes"], "the change may affect what was not understood"),
         ];
         let tripped = findings.into_iter().find(|(level, found, _)| *level <= self && !list(found).is_empty());
-        tripped.map_or(Ok(()), |(.., why)| Err(Tripped(why).into()))
+        tripped.map_or(Ok(()), |(.., why)| Err(Tripped(why.to_owned()).into()))
     }
 }
 

@@ -7,13 +7,13 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
-pub(super) use impact::Tripped;
 use serde_json::{Value, json};
 pub(super) use show::{BLOCKERS, blocker, place, spell};
 
 use super::client::{Client, Connection, graphql_name};
 use super::moment::{Moment, moment};
-use super::output::{list, print_json, progress, suggestions};
+use super::output::{list, print_json, progress, suggestions, text};
+use super::typos::nearest;
 use crate::graphql::Dialect;
 
 const WALK: &str = "query($dataset: String!, $namespace: String, $column: String, $direction: Direction!, $depth: Int,
@@ -139,7 +139,15 @@ async fn require(client: &Client, dataset: &str, namespace: &Option<String>, as_
     let near = client.ask(query, json!({ "name": dataset, "namespace": namespace, "asOf": as_of })).await?;
     if near["lineage"].is_null() {
         ensure!(as_of.is_none(), "no flow read or wrote \"{dataset}\" at that time");
-        let names = list(&near["datasets"]["nodes"]).iter().map(|it| spell(&it["dataset"]));
+        let mut names: Vec<_> = list(&near["datasets"]["nodes"]).iter().map(|it| spell(&it["dataset"])).collect();
+        if names.is_empty() {
+            let query = "query($after: String) { page: datasets(after: $after) {
+                nodes { dataset { name } } pageInfo { hasNextPage endCursor } } }";
+            let all = client.pages(query, json!({})).await?;
+            names.extend(
+                nearest(dataset, all.iter().map(|it| text(&it["dataset"]["name"]))).into_iter().map(From::from),
+            );
+        }
         bail!("no flow reads or writes \"{dataset}\"{}", suggestions(names));
     }
     Ok(())
