@@ -1,4 +1,4 @@
-//! How many rows each step gives.
+//! How many rows a step gives that was not measured.
 //!
 //! Only the sizes of datasets are known. So an equality between two datasets is taken for a foreign key into the smaller
 //! one, and a correlated sub-query is counted as an engine runs it: once, for all outer rows together.
@@ -6,13 +6,14 @@
 use std::collections::BTreeMap;
 
 use braid_schema::{
-    ColumnId, Dataset, DatasetKey, DatasetKind, Edge, EdgeKind, Expr, JoinKind, Literal, Matching, Operation, Operator,
-    Routing, SetOperator,
+    Column, ColumnId, Dataset, DatasetKey, DatasetKind, Edge, EdgeKind, Expr, JoinKind, Literal, Matching, Operation,
+    Operator, RouterCase, Routing, SetOperator,
 };
 use rustc_hash::FxHashMap;
 
-use super::Statistics;
+use super::lessons::{Lesson, Meanings};
 use super::selectivity::{self, selectivity};
+use super::{Basis, Statistics, WhatIf};
 
 /// Keeps products of products finite.
 const MAX_ROWS: f64 = 1e30;
@@ -24,6 +25,9 @@ const REJECTED_SHARE: f64 = 0.01;
 /// Is asked about each step after its inputs.
 pub(crate) struct RowEstimator<'a> {
     statistics: &'a Statistics,
+    what_if: &'a WhatIf,
+    /// Kept only if there are lessons to look up.
+    meanings: Meanings,
     origins: FxHashMap<ColumnId, Origin>,
     /// The rows that the flow has put into each temporary dataset.
     temporaries: BTreeMap<DatasetKey, f64>,
@@ -43,19 +47,42 @@ struct Origin {
 
 impl<'a> RowEstimator<'a> {
     pub fn new(statistics: &'a Statistics) -> Self {
-        Self { statistics, origins: FxHashMap::default(), temporaries: BTreeMap::new(), port_rows: None }
+        Self {
+            statistics,
+            what_if: WhatIf::none(),
+            meanings: Meanings::default(),
+            origins: FxHashMap::default(),
+            temporaries: BTreeMap::new(),
+            port_rows: None,
+        }
+    }
+
+    pub(super) fn supposing(self, what_if: &'a WhatIf) -> Self {
+        Self { what_if, ..self }
     }
 
     pub(super) fn for_call(&self, port_rows: Option<f64>) -> Self {
-        Self { port_rows, ..Self::new(self.statistics) }
+        Self { port_rows, ..Self::new(self.statistics).supposing(self.what_if) }
     }
 
     pub fn statistics(&self) -> &'a Statistics {
         self.statistics
     }
 
-    pub fn rows(&mut self, operation: &Operation, inputs: &[f64]) -> f64 {
-        let rows = self.count(operation, inputs).min(MAX_ROWS);
+    /// What runs of any flow have shown of this very work.
+    pub fn lesson(&self, operation: &Operation) -> Lesson {
+        let lessons = &self.statistics.lessons;
+        if lessons.is_empty() { Lesson::default() } else { lessons.about(operation, &self.meanings) }
+    }
+
+    /// The rows of the next step: the `known` ones, else those that a lesson gives, else a guess.
+    pub fn settle(&mut self, operation: &Operation, inputs: &[f64], known: Option<f64>, all: &[Column]) -> f64 {
+        let guess = self.count(operation, inputs);
+        let taught = || Some(selectivity_base(operation, inputs)? * self.lesson(operation).selectivity?);
+        let rows = known.or_else(taught).unwrap_or(guess).min(MAX_ROWS);
+        if !self.statistics.lessons.is_empty() {
+            self.meanings.note(operation, all);
+        }
         let made = operation.writes();
         let Some(&step) = made.first() else { return rows };
         let is_measure = matches!(operation, Operation::Aggregate { .. });
@@ -73,7 +100,7 @@ impl<'a> RowEstimator<'a> {
         let input = inputs.first().copied().unwrap_or(0.0);
         let second = inputs.get(1).copied().unwrap_or(0.0);
         match operation {
-            Operation::Source { dataset, .. } => self.known(dataset).unwrap_or(Statistics::DEFAULT_ROWS as f64),
+            Operation::Source { dataset, .. } => self.size(dataset),
             Operation::Values { rows, repeat, .. } => {
                 rows.len() as f64 * repeat.as_ref().and_then(number).unwrap_or(1.0)
             }
@@ -115,7 +142,7 @@ impl<'a> RowEstimator<'a> {
             }
             Operation::Union { operator: SetOperator::UnionAll, .. } | Operation::Call(_) | Operation::Opaque(_) => {
                 let reads = operation.datasets_read().iter().filter(|_| inputs.is_empty());
-                let read = reads.map(|dataset| self.known(dataset).unwrap_or(Statistics::DEFAULT_ROWS as f64));
+                let read = reads.map(|dataset| self.size(dataset));
                 inputs.iter().copied().chain(read).fold(0.0, |sum, rows| sum + rows)
             }
             Operation::Union { operator: SetOperator::Intersect | SetOperator::IntersectAll, .. } => {
@@ -132,9 +159,15 @@ impl<'a> RowEstimator<'a> {
         }
     }
 
-    /// Whether the rows of a dataset are the default.
-    pub(super) fn is_assumed(&self, dataset: &Dataset) -> bool {
-        dataset.is_lasting() && self.known(dataset).is_none()
+    /// What the rows of a source that was not measured rest on.
+    pub(super) fn basis(&self, dataset: &Dataset) -> Basis {
+        let is_named = self.what_if.rows.contains_key(&dataset.key());
+        if is_named || self.known(dataset).is_some() { Basis::Scaled } else { Basis::Default }
+    }
+
+    fn size(&self, dataset: &Dataset) -> f64 {
+        let present = self.known(dataset).unwrap_or(Statistics::DEFAULT_ROWS as f64);
+        self.what_if.rows(dataset, present).unwrap_or(present)
     }
 
     fn known(&self, dataset: &Dataset) -> Option<f64> {
@@ -142,7 +175,10 @@ impl<'a> RowEstimator<'a> {
             DatasetKind::Variable => Some(1.0),
             DatasetKind::Temporary => self.temporaries.get(&dataset.key()).copied(),
             DatasetKind::Port => self.port_rows,
-            _ => self.statistics.rows(dataset).map(|rows| rows as f64),
+            _ if self.statistics.lessons.is_empty() => self.statistics.rows(dataset),
+            _ => self.statistics.rows(dataset).or_else(|| {
+                self.lesson(&Operation::Source { dataset: dataset.clone(), columns: Vec::new() }).selectivity
+            }),
         }
     }
 
@@ -152,18 +188,8 @@ impl<'a> RowEstimator<'a> {
             return REJECTED_SHARE;
         }
         let Operation::Router { routing, cases } = from else { return 1.0 };
-        if *routing == Routing::RoundRobin {
-            return 1.0 / cases.len().max(1) as f64;
-        }
-        let mut left = 1.0;
-        for case in cases {
-            let Some(taken) = case.condition.as_ref().map(selectivity) else { continue };
-            if edge.output.as_ref() == Some(&case.port) {
-                return if *routing == Routing::First { left * taken } else { taken };
-            }
-            left *= 1.0 - taken;
-        }
-        left
+        let case = cases.iter().position(|case| edge.output.as_ref() == Some(&case.port));
+        case.map_or(1.0, |case| guessed_shares(*routing, cases)[case])
     }
 
     /// The pairs of rows that meet a join's condition. All equalities between two origins form one key. The largest key
@@ -206,6 +232,68 @@ impl<'a> RowEstimator<'a> {
         };
         input.powf(GROUPS_EXPONENT).min(most)
     }
+}
+
+/// For each case of a router, the part of the rows that it takes.
+pub(super) fn guessed_shares(routing: Routing, cases: &[RouterCase]) -> Vec<f64> {
+    if routing == Routing::RoundRobin {
+        return vec![1.0 / cases.len() as f64; cases.len()];
+    }
+    let mut left = 1.0;
+    let of_case = |case: &RouterCase| {
+        let taken = selectivity(case.condition.as_ref()?);
+        let share = if routing == Routing::First { left * taken } else { taken };
+        left *= 1.0 - taken;
+        Some(share)
+    };
+    let tested: Vec<_> = cases.iter().map(of_case).collect();
+    tested.into_iter().map(|share| share.unwrap_or(left)).collect()
+}
+
+/// It gives one row for each that it gets.
+pub(crate) fn keeps_rows(operation: &Operation) -> bool {
+    matches!(
+        operation,
+        Operation::Target(_)
+            | Operation::Derive { .. }
+            | Operation::Project { .. }
+            | Operation::Window { .. }
+            | Operation::Sort { .. }
+            | Operation::Router { .. }
+            | Operation::Pass { .. }
+    )
+}
+
+/// Its rows follow from those of its inputs without a guess.
+pub(super) fn is_exact(operation: &Operation) -> bool {
+    match operation {
+        Operation::Values { repeat: rows, .. } | Operation::Limit { count: rows, .. } => {
+            rows.iter().all(|rows| number(rows).is_some())
+        }
+        Operation::Aggregate { keys, .. } => keys.is_empty(),
+        Operation::Union { operator, .. } => *operator == SetOperator::UnionAll,
+        Operation::Lookup { matching, required, .. } => *matching != Matching::All && !required,
+        _ => keeps_rows(operation),
+    }
+}
+
+/// It gives a row for each pair that matches.
+pub(super) fn multiplies(operation: &Operation) -> bool {
+    match operation {
+        Operation::Join { kind, .. } => !matches!(kind, JoinKind::Semi | JoinKind::Anti),
+        Operation::Lookup { matching, .. } => *matching == Matching::All,
+        _ => false,
+    }
+}
+
+/// What a step's selectivity is a part of.
+pub(super) fn selectivity_base(operation: &Operation, inputs: &[f64]) -> Option<f64> {
+    let first = *inputs.first()?;
+    Some(match operation {
+        _ if multiplies(operation) => inputs.iter().product(),
+        Operation::Join { .. } | Operation::Lookup { .. } => first,
+        _ => inputs.iter().sum(),
+    })
 }
 
 /// How many values the key has that an equality refers to.

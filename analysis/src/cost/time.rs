@@ -2,7 +2,7 @@
 
 use braid_schema::{Column, ColumnId, DataType, Expr, Measure, Operation, Operator, SetOperator};
 
-use super::{Columns, Statistics, Storage};
+use super::{Columns, Engine, Statistics, Storage};
 
 const NANOSECOND: f64 = 1e-9;
 
@@ -31,6 +31,9 @@ const COMPARE: f64 = 5.0;
 const OPERATOR: f64 = 1.5;
 const FUNCTION: f64 = 20.0;
 
+/// For each unit of abstract cost, on an engine that does not hash.
+const COST_UNIT: f64 = 10.0;
+
 /// One run of one step.
 pub(crate) struct Work<'a> {
     pub operation: &'a Operation,
@@ -41,13 +44,25 @@ pub(crate) struct Work<'a> {
 }
 
 impl Work<'_> {
-    pub fn seconds(&self, all: &[Column], statistics: &Statistics) -> f64 {
+    pub fn seconds(&self, all: &[Column], statistics: &Statistics, engine: Engine) -> f64 {
         let Self { operation, rows_out, needed, .. } = *self;
         let rows_in: f64 = self.rows_in.iter().sum();
         let width = cells(needed, all);
         let evaluating: f64 = operation.expressions().into_iter().map(|(_, expr)| evaluating(expr, all)).sum();
         let sorting = rows_in * rows_in.max(1.0).log2() * COMPARE;
+        let is_hashed = matches!(
+            operation,
+            Operation::Join { .. }
+                | Operation::Lookup { .. }
+                | Operation::Aggregate { .. }
+                | Operation::Distinct { .. }
+                | Operation::Union { .. }
+                | Operation::Window { .. }
+        );
         let work = match operation {
+            _ if is_hashed && engine == Engine::NestedLoop => {
+                COST_UNIT * engine.cost(super::Operator::of(operation), self.rows_in, rows_out)
+            }
             Operation::Source { dataset, .. } => match statistics.storage(dataset) {
                 Storage::Table => rows_out * width * SCAN,
                 Storage::File => rows_out * (SPLIT_LINE + width * PARSE),
@@ -98,7 +113,7 @@ pub(crate) fn reading(rows: f64, columns: &Columns, all: &[Column]) -> f64 {
 }
 
 /// The width of a row. A wildcard counts as several texts.
-fn cells<'a>(columns: impl IntoIterator<Item = &'a ColumnId>, all: &[Column]) -> f64 {
+pub(super) fn cells<'a>(columns: impl IntoIterator<Item = &'a ColumnId>, all: &[Column]) -> f64 {
     let of_column = |column: &Column| match column.data_type {
         _ if column.is_wildcard() => 4.0 * CELLS_IN_TEXT,
         None | Some(DataType::Text { .. } | DataType::Binary | DataType::Other(_)) => CELLS_IN_TEXT,

@@ -6,7 +6,7 @@ use std::hash::Hash;
 use braid_schema::{Column, Edge, Flow, Operation, Step, StepId};
 use rustc_hash::FxHashMap;
 
-use crate::canonical::step_meanings;
+use crate::canonical::{Digest, step_meanings};
 
 /// Layout, descriptions and the order in the file make no difference.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -41,19 +41,9 @@ pub enum StepChange {
 pub fn diff(before: &Flow, after: &Flow) -> FlowDiff {
     let flows = [before, after];
     let meanings = flows.map(step_meanings);
-    let mut pairing = Pairing { partners: flows.map(|flow| vec![None; flow.steps.len()]) };
+    let pairing = pair(flows, &meanings);
     let step = |side: usize, id: StepId| flows[side].step(id);
     let meaning = |side: usize, id: StepId| meanings[side][id.index()];
-    pairing.pair_by(|side, id| Some((name(step(side, id)), &step(side, id).name, meaning(side, id))));
-    pairing.pair_by(|side, id| Some((name(step(side, id)), meaning(side, id))));
-    pairing.pair_by(|side, id| Some((step(side, id).origin.as_ref()?, step(side, id).kind())));
-    pairing.pair_by(|side, id| Some(meaning(side, id)));
-    pairing.pair_by(|side, id| Some((&step(side, id).name, step(side, id).kind())));
-    for upstream in [true, false] {
-        let anchors = [0, 1].map(|side| pairing.anchors(side, flows[side], upstream));
-        pairing.pair_by(|side, id| Some((anchors[side][id.index()]?, step(side, id).label())));
-    }
-
     let later = after.step_ids().filter_map(|after| match pairing.partners[1][after.index()] {
         None => Some(StepChange::Added(after)),
         Some(before) if meaning(0, before) != meaning(1, after) => Some(StepChange::Changed { before, after }),
@@ -72,6 +62,42 @@ pub fn diff(before: &Flow, after: &Flow) -> FlowDiff {
             .cloned()
             .collect(),
     }
+}
+
+/// For each step of the later version, that of the earlier which does the same, wherever it stands. A join may have
+/// changed its sides and a router the order of its cases.
+pub(crate) fn unchanged_steps(before: &Flow, after: &Flow) -> Vec<Option<StepId>> {
+    let mut flows = [before.clone(), after.clone()];
+    for step in flows.iter_mut().flat_map(|flow| &mut flow.steps) {
+        if let Operation::Router { cases, .. } = &mut step.operation {
+            cases.sort_by(|a, b| a.port.cmp(&b.port));
+        }
+    }
+    let flows = flows.each_ref();
+    let meanings = flows.map(step_meanings);
+    let [_, partners] = pair(flows, &meanings).partners;
+    let is_same = |old: StepId, new: StepId| {
+        let steps = [before.step(old), after.step(new)];
+        meanings[0][old.index()] == meanings[1][new.index()]
+            || (steps[0].name == steps[1].name && flows[0].describe(old) == flows[1].describe(new))
+    };
+    after.step_ids().zip(partners).map(|(new, old)| old.filter(|old| is_same(*old, new))).collect()
+}
+
+fn pair(flows: [&Flow; 2], meanings: &[Vec<Digest>; 2]) -> Pairing {
+    let mut pairing = Pairing { partners: flows.map(|flow| vec![None; flow.steps.len()]) };
+    let step = |side: usize, id: StepId| flows[side].step(id);
+    let meaning = |side: usize, id: StepId| meanings[side][id.index()];
+    pairing.pair_by(|side, id| Some((name(step(side, id)), &step(side, id).name, meaning(side, id))));
+    pairing.pair_by(|side, id| Some((name(step(side, id)), meaning(side, id))));
+    pairing.pair_by(|side, id| Some((step(side, id).origin.as_ref()?, step(side, id).kind())));
+    pairing.pair_by(|side, id| Some(meaning(side, id)));
+    pairing.pair_by(|side, id| Some((&step(side, id).name, step(side, id).kind())));
+    for upstream in [true, false] {
+        let anchors = [0, 1].map(|side| pairing.anchors(side, flows[side], upstream));
+        pairing.pair_by(|side, id| Some((anchors[side][id.index()]?, step(side, id).label())));
+    }
+    pairing
 }
 
 /// The two versions with a table's name before each column that it shares with another table. Meanings go by the

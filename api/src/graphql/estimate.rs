@@ -91,7 +91,7 @@ impl Estimate {
 
     async fn steps(&self, first: Option<i32>, after: Option<String>) -> Result<Connection<StepEstimate>> {
         let of_step = |id: StepId| {
-            let cost::StepEstimate { rows, seconds, is_partial } = self.estimate.step(id);
+            let cost::StepEstimate { rows, seconds, is_partial, .. } = self.estimate.step(id);
             StepEstimate { step: Step { graph: self.graph.clone(), id }, rows, seconds, partial: is_partial }
         };
         Connection::slice(self.graph.flow().step_ids().map(of_step), first, after)

@@ -4,11 +4,16 @@ pub(crate) mod event;
 pub(crate) mod file;
 pub(crate) mod flow;
 pub(crate) mod flow_change;
+pub(crate) mod forecast;
+pub(crate) mod measurement;
 pub(crate) mod multi_flow;
+pub(crate) mod reoptimization;
 pub(crate) mod requirement;
 pub(crate) mod run;
 pub(crate) mod setting;
 pub(crate) mod text;
+pub(crate) mod unread_file;
+pub(crate) mod watch;
 
 use sea_orm::{ColumnTrait, Condition, ExprTrait};
 use serde::Serialize;

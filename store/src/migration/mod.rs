@@ -3,6 +3,7 @@
 mod m20261225_create_repository;
 mod m20261226_create_setting;
 mod m20261229_create_run;
+mod m20261231_create_measurement;
 
 use sea_orm::DatabaseConnection;
 use sea_orm_migration::{MigrationTrait, MigratorTrait};
@@ -17,6 +18,7 @@ impl MigratorTrait for Migrator {
             Box::new(m20261225_create_repository::Migration),
             Box::new(m20261226_create_setting::Migration),
             Box::new(m20261229_create_run::Migration),
+            Box::new(m20261231_create_measurement::Migration),
         ]
     }
 }

@@ -10,7 +10,9 @@ use crate::consolidation::Plan;
 use crate::consolidation::key::Key;
 use crate::consolidation::lower::feeds_scaling;
 use crate::cost::time::{self, Work};
-use crate::cost::{Columns, RowEstimator, Statistics, is_inner_join, needed_inputs, outer_columns, without_unneeded};
+use crate::cost::{
+    Columns, Operator, RowEstimator, Statistics, is_inner_join, needed_inputs, outer_columns, without_unneeded,
+};
 
 pub(super) struct Graph<'a> {
     pub nodes: Vec<Node>,
@@ -29,6 +31,8 @@ pub(super) struct Node {
     pub inputs: Vec<Edge>,
     pub outputs: Vec<ColumnId>,
     pub rows: f64,
+    /// Its seconds for each unit of abstract cost, if runs have shown them.
+    pub pace: Option<f64>,
     /// The outer columns that it or its inputs read, and that no join among them gives.
     pub free: Vec<ColumnId>,
     /// It only gives rows, and when it runs does not matter.
@@ -145,9 +149,11 @@ impl<'a> Graph<'a> {
         free.sort_unstable();
         free.dedup();
         let shape = super::families::shape(self, node, |input| self[input].shape);
-        let rows = self.estimator.rows(&self.nodes[id.index()].step.operation, &rows_in);
+        let operation = &self.nodes[id.index()].step.operation;
+        let pace = self.estimator.lesson(operation).pace;
+        let rows = self.estimator.settle(operation, &rows_in, None, &self.columns);
         let node = &mut self[id];
-        (node.rows, node.free, node.shape) = (rows, free, shape);
+        (node.rows, node.pace, node.free, node.shape) = (rows, pace, free, shape);
     }
 
     fn rows_in(&self, node: &Node) -> Vec<f64> {
@@ -193,13 +199,18 @@ impl<'a> Graph<'a> {
                 *rows_in = if asked.joins_on(input) { 0.0 } else { *rows_in };
             }
         }
+        let statistics = self.estimator.statistics();
+        if let Some(pace) = node.pace {
+            let cost = statistics.engine.cost(Operator::of(node.operation()), &self.rows_in(node), node.rows);
+            return upstream + pace * cost;
+        }
         let work = Work {
             operation: &without_unneeded(node.operation(), &demand.columns, &self.columns),
             rows_in: &rows_in,
             rows_out: if demand.joins_on(node) { 0.0 } else { node.rows },
             needed: &demand.columns,
         };
-        upstream + work.seconds(&self.columns, self.estimator.statistics())
+        upstream + work.seconds(&self.columns, statistics, statistics.engine)
     }
 }
 
@@ -211,6 +222,7 @@ impl Node {
             inputs,
             outputs: Vec::new(),
             rows: 0.0,
+            pace: None,
             free: Vec::new(),
             is_pure: false,
             is_held_back: false,

@@ -24,7 +24,7 @@ use crate::cost::{Statistics, estimate};
 const MAX_SHARE: f64 = 0.8;
 
 /// Prices a plan in estimated seconds.
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Debug, Default, PartialEq)]
 pub struct RunTime {
     statistics: Statistics,
 }
