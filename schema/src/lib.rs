@@ -9,8 +9,10 @@ mod expr;
 mod flow;
 mod identity;
 pub mod native;
+pub mod notation;
 mod source;
 mod transformation;
+mod words;
 
 pub use dataset::{DataType, Dataset, DatasetKey, DatasetKind, Delimited, FileFormat, TableDefinition, variables_in};
 pub use diagnostic::{Diagnostic, Severity};
@@ -19,3 +21,4 @@ pub use flow::*;
 pub use identity::{Identity, IdentityConflict, IdentityRule};
 pub use source::{Dialect, Format, SourceFile};
 pub use transformation::Transformation;
+pub use words::words;

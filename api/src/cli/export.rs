@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use serde_json::{Value, json};
 
 use super::client::{Connection, graphql_name};
-use super::output::{list, print, progress, say, text, warn};
+use super::output::{list, print, print_json, progress, say, text, warn};
 use crate::graphql::Dialect;
 
 #[derive(Args)]
@@ -34,8 +34,29 @@ pub(super) struct Arguments {
     /// Replace the files of a dbt project that differ from the export
     #[arg(long)]
     force: bool,
+    /// Print the answer as JSON: the text, or a dbt project's files
+    #[arg(long, conflicts_with = "out")]
+    json: bool,
+    #[command(flatten)]
+    diagram: Diagram,
     #[command(flatten)]
     connection: Connection,
+}
+
+#[derive(Args, Default, PartialEq)]
+struct Diagram {
+    /// Draw every step, without the dictionary's composite patterns
+    #[arg(long, conflicts_with_all = ["expanded", "toggle", "prefer"])]
+    no_patterns: bool,
+    /// Show what is inside the sub-processes
+    #[arg(long)]
+    expanded: bool,
+    /// A match or a pattern to draw the other way: expanded, or with --expanded collapsed
+    #[arg(long, value_name = "ID")]
+    toggle: Vec<String>,
+    /// A match or a pattern that is to win its overlaps; `braid dictionary matches` lists them
+    #[arg(long, value_name = "ID")]
+    prefer: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -57,11 +78,14 @@ enum Form {
 }
 
 pub(super) async fn run(
-    Arguments { name, multi_flow, format, dialect, parameters, version, out, force, connection }: Arguments,
+    Arguments { name, multi_flow, format, dialect, parameters, version, out, force, json, diagram, connection }: Arguments,
 ) -> Result<()> {
     let is_runnable = matches!(format, Form::Sql | Form::Dbt);
     if !is_runnable && !parameters.is_empty() {
         bail!("--parameter is for --format sql and dbt");
+    }
+    if !matches!(format, Form::Bpmn | Form::Svg) && diagram != Diagram::default() {
+        bail!("--no-patterns, --expanded, --toggle and --prefer are for --format bpmn and svg");
     }
     // A server of an earlier release knows no parameters.
     let (declared, given) = if parameters.is_empty() {
@@ -75,8 +99,8 @@ pub(super) async fn run(
         Form::Openlineage if multi_flow => bail!("a multi-flow has the lineage of its requirements: export those"),
         Form::Braid => "text: json".to_owned(),
         Form::Xlm => "text: xlm".to_owned(),
-        Form::Bpmn => "bpmn { text: xml }".to_owned(),
-        Form::Svg => "bpmn { text: svg }".to_owned(),
+        Form::Bpmn => diagram.selection("xml"),
+        Form::Svg => diagram.selection("svg"),
         Form::Sql => format!("text: sql({})", arguments(Dialect::Ansi)),
         Form::Dbt => format!("dbt({}) {{ files {{ path text }} }}", arguments(Dialect::Duckdb)),
         Form::Openlineage => "text: openLineage".to_owned(),
@@ -96,6 +120,9 @@ pub(super) async fn run(
     client.close().await?;
     drop(working);
     if let Some(project) = answer.get("dbt") {
+        if json {
+            return print_json(project);
+        }
         let folder = out.as_ref().context("a dbt project needs a folder: --out PATH")?;
         return write_project(list(&project["files"]), folder, force);
     }
@@ -105,9 +132,23 @@ pub(super) async fn run(
     if is_runnable && document.is_empty() {
         warn("the script is empty, as the flow writes nothing");
     }
+    if answer["bpmn"]["truncated"] == true {
+        warn("the search for a pattern used up its budget, so the diagram may lack some of its matches");
+    }
     match out {
+        _ if json => print_json(&json!({ "text": document })),
         Some(path) => std::fs::write(&path, document).with_context(|| path.display().to_string()),
         None => print(document),
+    }
+}
+
+impl Diagram {
+    fn selection(&self, field: &str) -> String {
+        let (patterns, expanded, toggle, prefer) =
+            (!self.no_patterns, self.expanded, json!(self.toggle), json!(self.prefer));
+        format!(
+            "bpmn(patterns: {patterns}, expanded: {expanded}, toggle: {toggle}, prefer: {prefer}) {{ text: {field} truncated }}"
+        )
     }
 }
 

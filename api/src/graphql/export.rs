@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use async_graphql::{InputObject, SimpleObject};
-use braid_formats::bpmn::{self, RenderError};
 use braid_formats::sql_export::{ExportError, Options};
 use braid_formats::{dbt_export, sql_export};
 use braid_schema::{Flow, Format, MAX_STEPS, SourceFile, TableDefinition};
@@ -13,13 +12,6 @@ use braid_store::{Revision, StoredFlow};
 use super::enums::Dialect;
 use crate::error::{Code, Error, Result};
 use crate::service::{Merged, Service, compute};
-
-#[derive(SimpleObject)]
-pub(super) struct Bpmn {
-    /// BPMN 2.0, with diagram interchange.
-    xml: String,
-    svg: String,
-}
 
 #[derive(SimpleObject)]
 pub(super) struct DbtProject {
@@ -39,14 +31,6 @@ struct DbtFile {
 pub(super) struct ParameterValue {
     name: String,
     value: String,
-}
-
-pub(super) fn bpmn(flow: &Flow, options: &bpmn::Options) -> Result<Bpmn> {
-    match bpmn::render(flow, options) {
-        Ok(bpmn::Bpmn { xml, svg }) => Ok(Bpmn { xml, svg }),
-        Err(error @ RenderError::Invalid(_)) => Err(Code::Conflict.because(error)),
-        Err(error) => Err(Code::LimitExceeded.because(error)),
-    }
 }
 
 pub(super) fn sql(flow: &Flow, options: Options) -> Result<String> {

@@ -3,20 +3,20 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use async_graphql::{Context, Object};
+use async_graphql::{Context, ID, Object};
 use braid_analysis::canonical;
 use braid_analysis::lineage::{Edges, FlowLineage, References};
-use braid_formats::bpmn::Options;
 use braid_schema::native;
 use braid_store::{Revision, StoredFlow};
 
 use super::advice::Advice;
 use super::cost::Cost;
 use super::dataset::{Dataset, TargetColumn};
+use super::dictionary::{Bpmn, wishes};
 use super::diff::FlowDiff;
 use super::enums::{Dialect, Format};
 use super::estimate::Estimate;
-use super::export::{self, Bpmn, DbtProject, ParameterValue};
+use super::export::{self, DbtProject, ParameterValue};
 use super::file::Diagnostic;
 use super::limits::allowed;
 use super::lineage::{ColumnEdge, edges_wanted};
@@ -292,14 +292,25 @@ impl Flow {
         self.analyse(move |flow| ComparisonGraph::of(flow, mode(ignore_names))).await
     }
 
-    /// The flow as a BPMN process.
+    /// The flow as a BPMN process, by the dictionary of now or of `asOf`.
     async fn bpmn(
         &self,
-        #[graphql(name = "patterns", default = true, desc = "Has no effect: there is no pattern dictionary.")]
-        _patterns: bool,
+        context: &Context<'_>,
+        #[graphql(
+            default = true,
+            desc = "Draws the dictionary's composite patterns as sub-processes and annotations."
+        )]
+        patterns: bool,
+        #[graphql(default, desc = "Shows what is inside the sub-processes.")] expanded: bool,
+        #[graphql(desc = "Matches or patterns that are drawn the other way than `expanded` says.")] toggle: Option<
+            Vec<ID>,
+        >,
+        #[graphql(desc = "Matches or patterns that win their overlaps, the first before the rest.")] prefer: Option<
+            Vec<ID>,
+        >,
     ) -> Nullable<Bpmn> {
-        let options = Options { title: Some(self.stored.name.to_string()), ..Options::default() };
-        Some(self.analyse(move |flow| export::bpmn(flow, &options)).await.flatten())
+        let (graph, title) = (Graph::Single(self.stored.model.clone()), self.stored.name.to_string());
+        Some(Bpmn::of(context, graph, title, self.as_of, wishes(patterns, expanded, toggle, prefer)).await)
     }
 
     /// A script that fills its targets. `UNSUPPORTED` names a step that SQL cannot say.

@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use async_graphql::{Context, Enum, Object, SimpleObject};
+use async_graphql::{Context, Enum, ID, Object, SimpleObject};
 use braid_analysis::consolidation::{Choice, MergeError, Plan};
-use braid_formats::bpmn::Options;
 use braid_formats::sql_export;
 use braid_schema::native;
 
+use super::dictionary::{Bpmn, wishes};
 use super::enums::Dialect;
 use super::estimate::{Estimate, Saving, SavingOrder};
-use super::export::{self, Bpmn, DbtProject, ParameterValue};
+use super::export::{self, DbtProject, ParameterValue};
 use super::flow::Flow;
 use super::limits::allowed;
 use super::page::{Connection, at_least};
@@ -174,10 +174,22 @@ impl MultiFlow {
     /// The merged flow as a BPMN process that shows who uses each step.
     async fn bpmn(
         &self,
-        #[graphql(name = "patterns", default = true, desc = "Has no effect: there is no pattern dictionary.")]
-        _patterns: bool,
+        context: &Context<'_>,
+        #[graphql(
+            default = true,
+            desc = "Draws the dictionary's composite patterns as sub-processes and annotations."
+        )]
+        patterns: bool,
+        #[graphql(default, desc = "Shows what is inside the sub-processes.")] expanded: bool,
+        #[graphql(desc = "Matches or patterns that are drawn the other way than `expanded` says.")] toggle: Option<
+            Vec<ID>,
+        >,
+        #[graphql(desc = "Matches or patterns that win their overlaps, the first before the rest.")] prefer: Option<
+            Vec<ID>,
+        >,
     ) -> Nullable<Bpmn> {
-        Some(self.draw().await)
+        let (title, wishes) = (self.0.name.clone(), wishes(patterns, expanded, toggle, prefer));
+        Some(async { Bpmn::of(context, Graph::Merged(self.plan(None).await?), title, None, wishes).await }.await)
     }
 }
 
@@ -215,15 +227,6 @@ impl MultiFlow {
             Err(error) => Err(Code::LimitExceeded.because(error)),
         });
         writing.await?
-    }
-
-    async fn draw(&self) -> Result<Bpmn> {
-        let (plan, title) = (self.plan(None).await?, Some(self.0.name.clone()));
-        let drawing = compute(move |_| {
-            let users = |step| (step, plan.used_by(step).iter().map(ToString::to_string).collect());
-            export::bpmn(plan.graph(), &Options { title, requirements: plan.graph().step_ids().map(users).collect() })
-        });
-        drawing.await?
     }
 
     pub(super) fn check_size(&self) -> Result<()> {

@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use super::diagram::{Diagram, Gateway, Link, Node, Position, Symbol, Tone, Trigger};
+use super::diagram::{Diagram, Gateway, Link, Node, Position, Routes, Symbol, Tone, Trigger};
 
 /// One way out of a node, such as a router's case or a boundary event, and all the nodes that it leads to.
 pub(super) struct Outlet {
@@ -19,6 +19,7 @@ pub(super) struct Hop {
     pub(super) back: bool,
     pub(super) merging: Merging,
     pub(super) loose: bool,
+    pub(super) carries_rows: bool,
 }
 
 /// What a step waits for when several hops lead to it.
@@ -50,7 +51,7 @@ pub(super) fn connect(diagram: &mut Diagram, mut outlets: Vec<Outlet>) {
         .for_each(|hop| inputs[hop.to] += 1);
     for outlet in outlets {
         let from = outlet.link.from;
-        let forks_itself = is_parallel(&diagram.nodes[from]) && ways_out[from] == 1 && inputs[from] < 2;
+        let forks_itself = is_junction(&diagram.nodes[from]) && ways_out[from] == 1 && inputs[from] < 2;
         fork(diagram, outlet, forks_itself, &mut arrivals);
     }
     for (node, arrivals) in arrivals.into_iter().enumerate() {
@@ -69,9 +70,9 @@ struct Arrival {
 fn send_messages(diagram: &mut Diagram, outlets: &mut Vec<Outlet>) {
     let mut receptions = Vec::new();
     for outlet in outlets.iter_mut() {
-        let here = diagram.nodes[outlet.link.from].pool;
+        let here = diagram.nodes[outlet.link.from].scope;
         for hop in &mut outlet.hops {
-            let there = diagram.nodes[hop.to].pool;
+            let there = diagram.nodes[hop.to].scope;
             if here == there {
                 continue;
             }
@@ -87,21 +88,21 @@ fn send_messages(diagram: &mut Diagram, outlets: &mut Vec<Outlet>) {
     outlets.extend(receptions);
 }
 
-/// Leads from each pool's start to all that nothing else leads to.
+/// Leads from each scope's start to all that nothing else leads to.
 fn start(diagram: &mut Diagram, outlets: &mut Vec<Outlet>) {
     let mut reached = vec![false; diagram.nodes.len()];
     outlets.iter().flat_map(|outlet| &outlet.hops).filter(|hop| !hop.back).for_each(|hop| reached[hop.to] = true);
-    let mut roots = vec![Vec::new(); diagram.pools.len()];
+    let mut roots = vec![Vec::new(); diagram.scopes()];
     for (index, node) in diagram.nodes.iter().enumerate() {
-        if !reached[index] && node.tone != Tone::Disabled && !is_start(node) {
-            roots[node.pool].push(index);
+        if !reached[index] && !is_start(node) {
+            roots[node.scope].push(index);
         }
     }
-    let mut starts = vec![None; diagram.pools.len()];
+    let mut starts = vec![None; diagram.scopes()];
     for (index, outlet) in outlets.iter().enumerate().filter(|(_, outlet)| is_start(&diagram.nodes[outlet.link.from])) {
-        starts[diagram.nodes[outlet.link.from].pool] = Some(index);
+        starts[diagram.nodes[outlet.link.from].scope] = Some(index);
     }
-    for (pool, (roots, start)) in roots.into_iter().zip(starts).enumerate() {
+    for (scope, (roots, start)) in roots.into_iter().zip(starts).enumerate() {
         if let (None, [only]) = (start, &roots[..])
             && let Symbol::Event(position @ Position::Intermediate, _) = &mut diagram.nodes[*only].symbol
         {
@@ -109,30 +110,29 @@ fn start(diagram: &mut Diagram, outlets: &mut Vec<Outlet>) {
             continue;
         }
         let start = start.unwrap_or_else(|| {
-            outlets.push(Outlet::of(diagram.add_own("start", pool, Symbol::Event(Position::Start, None), "Start")));
+            outlets.push(Outlet::of(diagram.add_own("start", scope, Symbol::Event(Position::Start, None), "Start")));
             outlets.len() - 1
         });
         let loose = roots.len() + outlets[start].hops.len() > 1;
-        outlets[start].hops.extend(roots.into_iter().map(|to| Hop { to, loose, ..Hop::default() }));
+        let label = |to: usize| if diagram.nodes[to].tone == Tone::Disabled { "skipped" } else { "" }.to_owned();
+        outlets[start].hops.extend(roots.into_iter().map(|to| Hop { to, loose, label: label(to), ..Hop::default() }));
     }
 }
 
 fn fork(diagram: &mut Diagram, Outlet { mut link, hops }: Outlet, forks_itself: bool, arrivals: &mut [Vec<Arrival>]) {
-    let Node { pool, tone, ref symbol, .. } = diagram.nodes[link.from];
+    let Node { scope, routes, .. } = diagram.nodes[link.from];
     if hops.is_empty() {
-        let label = if *symbol == Symbol::Gateway(Gateway::Complex) { "Rows go no further" } else { "End" };
-        if tone != Tone::Disabled {
-            let to = diagram.add_own("end", pool, Symbol::Event(Position::End, None), label);
-            diagram.links.push(Link { to, ..link });
-        }
+        let label = if routes == Some(Routes::Rows) { "Rows go no further" } else { "End" };
+        let to = diagram.add_own("end", scope, Symbol::Event(Position::End, None), label);
+        diagram.links.push(Link { to, ..link });
         return;
     }
     if hops.len() > 1 && !forks_itself {
-        let split = diagram.add_own("split", pool, Symbol::Gateway(Gateway::Parallel), "");
+        let split = diagram.add_own("split", scope, Symbol::Gateway(Gateway::Parallel), "");
         diagram.links.push(Link { to: split, ..link });
         link = Link { from: split, ..Link::default() };
     }
-    for Hop { to, label, back, merging, loose } in hops {
+    for Hop { to, label, back, merging, loose, .. } in hops {
         let label = if label.is_empty() { link.label.clone() } else { label };
         arrivals[to].push(Arrival { link: diagram.links.len(), merging });
         diagram.links.push(Link { to, label, back, loose, ..link.clone() });
@@ -141,12 +141,13 @@ fn fork(diagram: &mut Diagram, Outlet { mut link, hops }: Outlet, forks_itself: 
 
 fn join(diagram: &mut Diagram, node: usize, arrivals: Vec<Arrival>) {
     let (again, first): (Vec<_>, Vec<_>) = arrivals.into_iter().partition(|it| diagram.links[it.link].back);
-    let gateway = match first.first().map(|it| it.merging).filter(|&kind| first.iter().all(|it| it.merging == kind)) {
-        Some(Merging::All) => Gateway::Parallel,
+    let merging = first.first().map(|it| it.merging).filter(|&kind| first.iter().all(|it| it.merging == kind));
+    let gateway = match merging {
+        Some(Merging::All) => diagram.nodes[node].gathers.unwrap_or(Gateway::Parallel),
         Some(Merging::Each) => Gateway::Exclusive,
         Some(Merging::Taken) | None => Gateway::Inclusive,
     };
-    let joins_itself = is_parallel(&diagram.nodes[node]) && gateway == Gateway::Parallel && again.is_empty();
+    let joins_itself = is_junction(&diagram.nodes[node]) && merging == Some(Merging::All) && again.is_empty();
     let mut target = node;
     if !again.is_empty() {
         // A loop must not wait for its own next round.
@@ -159,8 +160,9 @@ fn join(diagram: &mut Diagram, node: usize, arrivals: Vec<Arrival>) {
     first.iter().for_each(|it| diagram.links[it.link].to = target);
 }
 
-fn is_parallel(node: &Node) -> bool {
-    node.symbol == Symbol::Gateway(Gateway::Parallel)
+/// A gateway without conditions, at which ways can meet or part without another.
+fn is_junction(node: &Node) -> bool {
+    matches!(node.symbol, Symbol::Gateway(_)) && node.routes.is_none()
 }
 
 fn is_start(node: &Node) -> bool {
@@ -175,12 +177,12 @@ impl Outlet {
 
 impl Diagram {
     /// Adds a node that stands for no step.
-    pub(super) fn add_own(&mut self, role: &str, pool: usize, symbol: Symbol, label: impl Into<String>) -> usize {
-        self.add(Node::new(format!("{role}_{}", self.nodes.len()), pool, symbol, label))
+    pub(super) fn add_own(&mut self, role: &str, scope: usize, symbol: Symbol, label: impl Into<String>) -> usize {
+        self.add(Node::new(format!("{role}_{}", self.nodes.len()), scope, symbol, label))
     }
 
     fn add_gateway_before(&mut self, to: usize, gateway: Gateway) -> usize {
-        let from = self.add_own("join", self.nodes[to].pool, Symbol::Gateway(gateway), "");
+        let from = self.add_own("join", self.nodes[to].scope, Symbol::Gateway(gateway), "");
         self.links.push(Link { from, to, ..Link::default() });
         from
     }

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use braid_schema::{
-    Assignment, ColumnId, Dataset, DatasetKind, Expr, Flow, JoinKind, Matching, Measure, Operation, Operator, Routing,
-    SetOperator, SideEffect, SortKey, Step, StepId, Topology, WriteMode,
+    Assignment, ColumnId, Dataset, DatasetKind, Expr, Flow, JoinKind, Literal, Matching, Measure, Operation, Operator,
+    Routing, SetOperator, SideEffect, SortKey, Step, StepId, Topology, WriteMode, words,
 };
 
-use super::diagram::{Gateway, Position, Symbol};
+use super::diagram::{Gateway, Position, Symbol, is_store};
 use super::text::{file_name, tidy};
 
 /// The words of the names that tools and importers give new steps. A name made only of these says nothing.
@@ -22,6 +22,8 @@ const STOCK_WORDS: &str = "a abort add aggregate all and append by calc calculat
 
 /// The most columns named in one label.
 const MAX_NAMED: usize = 4;
+/// A longer name of a dataset would crowd out the rest of a label.
+const MAX_SUBJECT_BYTES: usize = 24;
 
 pub(super) struct Labels<'a> {
     flow: &'a Flow,
@@ -30,6 +32,8 @@ pub(super) struct Labels<'a> {
     parts: HashMap<&'a str, usize>,
     /// The columns that hold a variable's value, which go by the variable's name.
     variables: HashMap<ColumnId, &'a str>,
+    /// By step: the table or file whose rows it gives, while nothing is joined to them or made of them.
+    subjects: Vec<Option<&'a Dataset>>,
 }
 
 impl<'a> Labels<'a> {
@@ -43,7 +47,21 @@ impl<'a> Labels<'a> {
             },
             _ => None,
         });
-        Self { flow, topology, parts, variables: variables.collect() }
+        let mut subjects = vec![None; flow.steps.len()];
+        for &id in topology.order() {
+            subjects[id.index()] = match &flow.step(id).operation {
+                Operation::Source { dataset, .. } => Some(dataset).filter(|it| is_store(it) && !it.name.contains("${")),
+                Operation::Join { .. }
+                | Operation::Union { .. }
+                | Operation::Aggregate { .. }
+                | Operation::Expand { .. }
+                | Operation::Call(_)
+                | Operation::Opaque(_)
+                | Operation::Lookup { matching: Matching::All, .. } => None,
+                _ => topology.inputs(id).first().and_then(|edge| subjects[edge.from.index()]),
+            };
+        }
+        Self { flow, topology, parts, variables: variables.collect(), subjects }
     }
 
     /// The label and, for one of several steps that are one in the file, a note with the name that they share.
@@ -59,11 +77,15 @@ impl<'a> Labels<'a> {
         }
         let label = match (symbol, &step.operation) {
             (Symbol::Gateway(Gateway::Parallel), _) => String::new(),
-            (Symbol::Gateway(Gateway::Exclusive | Gateway::Inclusive), _) => "Which case?".to_owned(),
+            (Symbol::Gateway(Gateway::Exclusive | Gateway::Inclusive), Operation::Router { .. }) => {
+                "Which case?".to_owned()
+            }
             (_, Operation::Opaque(_)) if !name.is_empty() => return (name, None),
-            (Symbol::Event(Position::End, None), _) if self.topology.inputs(id).is_empty() => "End".to_owned(),
-            (Symbol::Event(Position::End, None), _) => "Rows go no further".to_owned(),
-            _ => tidy(&self.sentence(id)),
+            (Symbol::Event(Position::End, None), Operation::Pass { .. }) if self.topology.inputs(id).is_empty() => {
+                "End".to_owned()
+            }
+            (Symbol::Event(Position::End, None), Operation::Pass { .. }) => "Rows go no further".to_owned(),
+            _ => self.sentence(id),
         };
         (label, is_telling.then_some(name))
     }
@@ -78,7 +100,62 @@ impl<'a> Labels<'a> {
         expr.spell(&|column| self.name(column))
     }
 
-    fn sentence(&self, id: StepId) -> String {
+    /// A condition in plain words as far as it has them: `status is open and note is empty`.
+    pub(super) fn phrase(&self, condition: &Expr) -> String {
+        let Expr::Apply { operator, arguments } = condition else { return self.spell(condition) };
+        let value = |value: &Expr| match value {
+            Expr::Literal(Literal::Text(text)) if !text.is_empty() && text.chars().all(char::is_alphabetic) => {
+                text.clone()
+            }
+            _ => self.spell(value),
+        };
+        let test = |operator, arguments: &[Expr], verb| match (operator, arguments) {
+            (Operator::IsNull, [Expr::Column(column)]) => Some(format!("{} {verb} missing", self.name(*column))),
+            (Operator::Equal | Operator::NotDistinct, [Expr::Column(column), literal @ Expr::Literal(_)]) => {
+                Some(format!("{} {verb} {}", self.name(*column), value(literal)))
+            }
+            _ => None,
+        };
+        let part = |part: &Expr| match part {
+            Expr::Apply { operator: Operator::And | Operator::Or, .. } => format!("({})", self.phrase(part)),
+            _ => self.phrase(part),
+        };
+        let plain = match (operator, &arguments[..]) {
+            (Operator::And, _) => Some(arguments.iter().map(part).collect::<Vec<_>>().join(" and ")),
+            (Operator::Or, _) => Some(arguments.iter().map(part).collect::<Vec<_>>().join(" or ")),
+            (Operator::NotEqual, _) => test(Operator::Equal, arguments, "is not"),
+            (Operator::Not, [Expr::Apply { operator, arguments }]) => test(*operator, arguments, "is not"),
+            _ => test(*operator, arguments, "is"),
+        };
+        plain.unwrap_or_else(|| self.spell(condition))
+    }
+
+    /// What a step does.
+    pub(super) fn sentence(&self, id: StepId) -> String {
+        tidy(&self.whole_sentence(id))
+    }
+
+    /// Its name in the file, if that says something.
+    pub(super) fn telling_name(&self, id: StepId) -> Option<String> {
+        let step = self.flow.step(id);
+        is_telling(step).then(|| tidy(own_name(step)))
+    }
+
+    /// What to call the rows that a step gives: `orders`, `dim_store rows`, or just `rows`.
+    fn subject(&self, id: StepId) -> String {
+        let name = |dataset: &Dataset| match dataset.kind {
+            DatasetKind::File => file_name(&dataset.name).split('.').next().map(tidy),
+            _ => dataset.name_parts().last().map(|name| tidy(name)),
+        };
+        let is_plural = |name: &str| name.ends_with('s') && !["ss", "us", "is"].iter().any(|end| name.ends_with(end));
+        match self.subjects[id.index()].and_then(name).filter(|name| (1..=MAX_SUBJECT_BYTES).contains(&name.len())) {
+            Some(name) if is_plural(&name.to_lowercase()) => name,
+            Some(name) => format!("{name} rows"),
+            None => "rows".to_owned(),
+        }
+    }
+
+    fn whole_sentence(&self, id: StepId) -> String {
         let step = self.flow.step(id);
         match &step.operation {
             Operation::Source { dataset, .. } if dataset.kind == DatasetKind::Port => {
@@ -103,7 +180,7 @@ impl<'a> Labels<'a> {
                 };
                 format!("{verb} {}", dataset_name(&target.dataset))
             }
-            Operation::Filter { condition } => format!("Keep rows where {}", self.spell(condition)),
+            Operation::Filter { condition } => format!("Keep {} where {}", self.subject(id), self.phrase(condition)),
             Operation::Derive { assignments, drops } => {
                 let is_rename = |it: &Assignment| it.value.as_column().is_some_and(|old| drops.contains(&old));
                 let made = self.names(assignments.iter().map(|it| it.column));
@@ -246,26 +323,10 @@ fn own_name(step: &Step) -> &str {
 fn is_telling(step: &Step) -> bool {
     let datasets = step.operation.datasets_read().iter().chain(step.operation.datasets_written());
     let known = datasets.map(|dataset| &*dataset.name).chain(step.vendor_type.as_deref());
-    let known: Vec<String> = known.take(8).flat_map(words).collect();
-    words(own_name(step)).any(|word| {
+    let known: Vec<String> = known.take(8).flat_map(|name| words(&tidy(name))).collect();
+    words(&tidy(own_name(step))).into_iter().any(|word| {
         (word.len() > 1 && !known.contains(&word)) && !STOCK_WORDS.split_whitespace().any(|stock| stock == word)
     })
-}
-
-/// In lower case, split at anything but a letter and before each capital of `camelCase`.
-fn words(name: &str) -> impl Iterator<Item = String> + use<> {
-    let mut words = vec![String::new()];
-    let mut after_lower = false;
-    for letter in tidy(name).chars() {
-        if !letter.is_alphabetic() || (after_lower && letter.is_uppercase()) {
-            words.push(String::new());
-        }
-        if let (true, Some(word)) = (letter.is_alphabetic(), words.last_mut()) {
-            word.extend(letter.to_lowercase());
-        }
-        after_lower = letter.is_lowercase();
-    }
-    words.into_iter().filter(|word| !word.is_empty())
 }
 
 fn listed(items: impl ExactSizeIterator<Item = String>) -> String {

@@ -1,17 +1,21 @@
-//! A flow as BPMN 2.0, by the direct mappings in Samota's "Representing ETL Flows with BPMN 2.0".
+//! A flow as BPMN 2.0, in the [`Notation`] that a pattern dictionary chose for it.
 //!
-//! `translate` turns the steps into a `diagram` of BPMN's elements, `ways` finds where each leads, and `connect` links
-//! them. `geometry` lays the diagram out, and `xml` and `svg` both write from those two, so they always agree.
+//! `translate` turns the steps into a `diagram` of BPMN's elements, and `ways` finds where each leads. `groups` makes
+//! sub-processes and annotations of patterns, `fold` leads the ways round the sub-processes' borders, and `connect` links
+//! the elements. `geometry` lays the diagram out, and `xml` and `svg` both write from those two, so they always agree.
 
 mod connect;
 mod diagram;
+mod fold;
 mod geometry;
+mod groups;
+mod interchange;
 mod label;
 mod markup;
+mod shapes;
 mod sharing;
 mod svg;
-#[cfg(test)]
-mod tests;
+mod symbols;
 mod text;
 mod translate;
 mod ways;
@@ -19,6 +23,7 @@ mod xml;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use braid_schema::notation::Notation;
 use braid_schema::{Flow, InvalidFlow, StepId, Topology};
 
 use crate::layout::LayoutError;
@@ -26,12 +31,15 @@ use crate::layout::LayoutError;
 /// The most steps in one diagram.
 pub const MAX_STEPS: usize = 5_000;
 
-/// Draws a flow. The same flow and options always give the same bytes.
-pub fn render(flow: &Flow, options: &Options) -> Result<Bpmn, RenderError> {
+/// Draws a flow. The same flow, notation and options always give the same bytes.
+///
+/// # Panics
+/// If the notation is another flow's.
+pub fn render(flow: &Flow, notation: &Notation, options: &Options) -> Result<Bpmn, RenderError> {
     if flow.steps.len() > MAX_STEPS {
         return Err(RenderError::TooManySteps { steps: flow.steps.len() });
     }
-    let diagram = translate::translate(flow, &Topology::new(flow)?, options);
+    let diagram = translate::translate(flow, &Topology::new(flow)?, notation, options);
     let geometry = geometry::Geometry::of(&diagram)?;
     Ok(Bpmn { xml: xml::write(&diagram, &geometry), svg: svg::write(&diagram, &geometry) })
 }

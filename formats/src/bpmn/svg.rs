@@ -2,15 +2,15 @@
 
 use std::collections::HashSet;
 
-use super::diagram::{Boundary, Diagram, Gateway, Guard, Link, Node, Position, Symbol, Tone, Trigger, is_store};
-use super::geometry::{Caption, Geometry, POOL_HEADER, PlacedLink, PlacedNode};
+use super::diagram::{Boundary, Diagram, Guard, Link, Node, Position, Symbol, Tone, is_store};
+use super::geometry::{Geometry, POOL_HEADER, PlacedLink};
 use super::markup::{Attributes, Markup};
+use super::shapes::{BRACKET, Caption, PlacedNode};
+use super::symbols::{INK, PAPER, call, event, figure, gateway, rectangle, sub_process, task};
 use super::text::{Paragraph, document, line_height};
 use crate::layout::{Point, Rect};
 
-const INK: &str = "#22242a";
 const FAINT_INK: &str = "#565b66";
-const PAPER: &str = "#ffffff";
 const CORNER_RADIUS: i64 = 8;
 const MARGIN: i64 = 20;
 const TITLE_FONT: i64 = 16;
@@ -51,8 +51,12 @@ pub(super) fn write(diagram: &Diagram, geometry: &Geometry) -> String {
                 let turn = format!("translate({x} {y}) rotate(-90)");
                 out.element("g", &[("transform", &turn)], |out| caption(out, &pool.caption, INK));
             }
-            diagram.nodes.iter().zip(&geometry.nodes).for_each(|(it, placed)| node(out, diagram, it, placed));
-            let links = || diagram.links.iter().zip(&geometry.links);
+            // A sub-process comes before the nodes in it, and so lies under them.
+            let is_shown = |node: usize| diagram.plane(node).is_none();
+            for index in (0..diagram.nodes.len()).filter(|&node| is_shown(node)) {
+                node(out, diagram, &diagram.nodes[index], &geometry.nodes[index]);
+            }
+            let links = || diagram.links.iter().zip(&geometry.links).filter(|(link, _)| is_shown(link.from));
             let branches = links().filter(|(link, _)| matches!(link.guard, Guard::When(_)));
             let branch_starts = branches.filter_map(|(_, placed)| placed.points.first()).collect();
             links().for_each(|(it, placed)| link(out, diagram, it, placed, &branch_starts));
@@ -63,24 +67,24 @@ pub(super) fn write(diagram: &Diagram, geometry: &Geometry) -> String {
 fn node(out: &mut Markup, diagram: &Diagram, node: &Node, placed: &PlacedNode) {
     let (fill, outline) = node.tone.colours();
     let bounds = placed.shape.bounds;
-    out.element("g", &[("data-element", &node.id), ("fill", &fill), ("stroke", &outline)], |out| {
-        out.text("title", &[], &node.documentation);
-        match node.symbol {
-            Symbol::Task => rectangle(out, bounds, &[("rx", &10)]),
-            Symbol::SendTask => {
-                rectangle(out, bounds, &[("rx", &10)]);
-                trigger(out, Point { x: bounds.x + 17, y: bounds.y + 13 }, Trigger::Message, true);
+    let group = if let Symbol::SubProcess { group, .. } = &node.symbol { group } else { "" };
+    // What is shared inside an expanded sub-process could not be told from its background.
+    let fill = if node.symbol.is_expanded() { "#fafafb" } else { fill };
+    out.element(
+        "g",
+        &[("data-element", &node.id), ("data-match", &group), ("fill", &fill), ("stroke", &outline)],
+        |out| {
+            out.text("title", &[], &node.documentation);
+            match node.symbol {
+                Symbol::Task(kind) => task(out, bounds, kind),
+                Symbol::Call { .. } => call(out, bounds),
+                Symbol::SubProcess { style, .. } => sub_process(out, bounds, style),
+                Symbol::Gateway(kind) => gateway(out, bounds.centre(), kind),
+                Symbol::Event(position, kind) => event(out, bounds, position, kind, ""),
             }
-            Symbol::Call { .. } => {
-                rectangle(out, bounds, &[("rx", &10), ("stroke-width", &3.5)]);
-                let marker = Point { x: bounds.centre().x, y: bounds.bottom() - 9 };
-                figure(out, marker, "m-7 -7h14v14h-14zm3 7h8m-4 -4v8", &[("stroke-width", &1)]);
-            }
-            Symbol::Gateway(kind) => gateway(out, bounds.centre(), kind),
-            Symbol::Event(position, kind) => event(out, bounds, position, kind, ""),
-        }
-        caption(out, &placed.shape.caption, if node.tone == Tone::Disabled { FAINT_INK } else { INK });
-    });
+            caption(out, &placed.shape.caption, if node.tone == Tone::Disabled { FAINT_INK } else { INK });
+        },
+    );
     if let Some((boundary, shape)) = node.boundary.zip(placed.boundary.as_ref()) {
         let dashes = if boundary == Boundary::Rejects { "5 3" } else { "" };
         out.element("g", &[("fill", &PAPER)], |out| {
@@ -88,7 +92,7 @@ fn node(out: &mut Markup, diagram: &Diagram, node: &Node, placed: &PlacedNode) {
             caption(out, &shape.caption, INK);
         });
     }
-    for (it, (shape, association)) in node.data.iter().zip(&placed.data) {
+    for (it, (shape, association)) in node.data.iter().zip(&placed.attached) {
         let dataset = &diagram.datasets[it.dataset];
         out.element("g", &[("fill", &PAPER)], |out| {
             out.text("title", &[], &document(&dataset.to_string()));
@@ -101,49 +105,23 @@ fn node(out: &mut Markup, diagram: &Diagram, node: &Node, placed: &PlacedNode) {
             figure(out, shape.bounds.centre(), drawing, &[("fill", &"none")]);
             caption(out, &shape.caption, INK);
         });
-        line(out, association, &[("stroke-dasharray", &"1 4"), ("stroke-linecap", &"round")]);
         at_end(out, association[0], association[1], "M-8 -4L0 0L-8 4", "none");
     }
-}
-
-fn gateway(out: &mut Markup, centre: Point, kind: Gateway) {
-    figure(out, centre, "m-25 0l25 -25l25 25l-25 25z", &[]);
-    let marker = match kind {
-        Gateway::Parallel => "m-13 0h26m-13 -13v26",
-        Gateway::Exclusive => "m-8 -9l16 18m0 -18l-16 18",
-        Gateway::Inclusive => "m-11 0a11 11 0 0 0 22 0a11 11 0 0 0 -22 0",
-        Gateway::Complex => "m-13 0h26m-13 -13v26m-9 -22l18 18m0 -18l-18 18",
-    };
-    figure(out, centre, marker, &[("stroke-width", &3.5)]);
-}
-
-fn event(out: &mut Markup, bounds: Rect, position: Position, kind: Option<Trigger>, dashes: &str) {
-    let (Point { x, y }, radius) = (bounds.centre(), bounds.width / 2);
-    let rings: &[(i64, f32)] = match position {
-        Position::Start => &[(radius, 1.5)],
-        Position::Intermediate => &[(radius, 1.2), (radius - 3, 1.2)],
-        Position::End => &[(radius - 2, 4.0)],
-    };
-    for (radius, width) in rings {
-        out.empty(
-            "circle",
-            &[("cx", &x), ("cy", &y), ("r", radius), ("stroke-width", width), ("stroke-dasharray", &dashes)],
-        );
+    for (it, (shape, _)) in node.annotations.iter().zip(&placed.attached[node.data.len()..]) {
+        out.element("g", &[("data-match", &it.group)], |out| {
+            out.text("title", &[], &it.documentation);
+            let Rect { x, y, height, .. } = shape.bounds;
+            figure(
+                out,
+                Point { x, y },
+                &format!("m{BRACKET} 0h-{BRACKET}v{height}h{BRACKET}"),
+                &[("stroke-width", &1)],
+            );
+            caption(out, &shape.caption, INK);
+        });
     }
-    kind.into_iter().for_each(|kind| trigger(out, bounds.centre(), kind, position == Position::End));
-}
-
-/// A trigger that is thrown is filled, and one that is caught is not.
-fn trigger(out: &mut Markup, centre: Point, kind: Trigger, thrown: bool) {
-    let drawing = match kind {
-        Trigger::Message => "m-9 -6h18v13h-18zl9 7l9 -7",
-        Trigger::Error => "m-8 9l4 -17l7 9l5 -10l-4 18l-7 -9z",
-        Trigger::Escalation => "m0 -10l7 18l-7 -7l-7 7z",
-    };
-    let (fill, stroke) = if thrown { (INK, PAPER) } else { ("none", INK) };
-    figure(out, centre, drawing, &[("fill", &fill), ("stroke", &stroke), ("stroke-width", &1)]);
-    if thrown && kind == Trigger::Message {
-        figure(out, centre, "m-9 -6l9 7l9 -7z", &[("fill", &fill), ("stroke", &stroke), ("stroke-width", &1)]);
+    for (_, association) in &placed.attached {
+        line(out, association, &[("stroke-dasharray", &"1 4"), ("stroke-linecap", &"round")]);
     }
 }
 
@@ -206,16 +184,4 @@ fn line(out: &mut Markup, points: &[Point], style: &Attributes<'_>) {
     path += &format!("L{} {}", last.x, last.y);
     let attributes: &Attributes<'_> = &[("d", &path)];
     out.empty("path", &[attributes, style].concat());
-}
-
-/// A path in relative commands, starting from a point.
-fn figure(out: &mut Markup, Point { x, y }: Point, drawing: &str, style: &Attributes<'_>) {
-    let path = format!("M{x} {y}{drawing}");
-    let attributes: &Attributes<'_> = &[("d", &path)];
-    out.empty("path", &[attributes, style].concat());
-}
-
-fn rectangle(out: &mut Markup, Rect { x, y, width, height }: Rect, style: &Attributes<'_>) {
-    let attributes: &Attributes<'_> = &[("x", &x), ("y", &y), ("width", &width), ("height", &height)];
-    out.empty("rect", &[attributes, style].concat());
 }

@@ -111,3 +111,30 @@ fn shorten(text: &str, most: usize) -> String {
 pub(super) fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or(path)
 }
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::*;
+
+    #[test]
+    fn text_breaks_at_words_then_at_punctuation_then_anywhere() {
+        let texts = [
+            "Keep rows where total > 100",
+            "Read warehouse.customer_address",
+            "ComparisonErrorDetails",
+            "表输入表输入表输入表输入",
+            &"x".repeat(99),
+        ];
+        let lines = texts.map(|text| Paragraph::wrap(text, 12, 100, 3).lines.join("|") + "\n");
+        expect![[r#"
+        Keep rows|where total >|100
+        Read|warehouse.|customer_add…
+        Comparison|ErrorDetails
+        表输入表输入表输|入表输入
+        xxxxxxxxxxxxx|xxxxxxxxxxxxx|xxxxxxxxxxx…
+    "#]]
+        .assert_eq(&lines.concat());
+    }
+}

@@ -1,50 +1,55 @@
-//! The direct mappings: which element stands for each step.
+//! Makes a node of each step, in the shape that its mapping asks for wherever BPMN allows that shape.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use braid_schema::{
-    Dataset, DatasetKey, Edge, EdgeKind, Flow, Operation, Routing, SetOperator, SideEffect, StepId, Topology,
-};
+use braid_schema::notation::{Mapping, Naming, Notation, Shape, Task};
+use braid_schema::{Dataset, DatasetKey, Edge, EdgeKind, Flow, Operation, SideEffect, StepId, Topology};
 
 use super::Options;
 use super::connect::connect;
-use super::diagram::{Boundary, DataUse, Diagram, Gateway, Node, Position, Symbol, Tone, Trigger};
+use super::diagram::{Annotation, Boundary, DataUse, Diagram, Gateway, Node, Position, Routes, Symbol, Tone, Trigger};
+use super::fold::fold;
 use super::label::Labels;
 use super::sharing::Sharing;
 use super::text::{document, tidy};
 use super::ways::{Ways, is_failure};
 
 /// The most datasets drawn on one activity. Its documentation lists all.
-const MAX_DATASETS: usize = 5;
+pub(super) const MAX_DATASETS: usize = 5;
 
-pub(super) fn translate(flow: &Flow, topology: &Topology<'_>, options: &Options) -> Diagram {
-    let mut translation = Translation::new(flow, topology, options);
+pub(super) fn translate(flow: &Flow, topology: &Topology<'_>, notation: &Notation, options: &Options) -> Diagram {
+    let mut translation = Translation::new(flow, topology, notation, options);
+    translation.open_sub_processes();
     let drawn: Vec<StepId> = flow.step_ids().filter(|&step| !translation.is_lookup_table(step)).collect();
     let nodes = drawn.iter().map(|&step| (step, translation.add_step(step))).collect();
+    translation.describe_groups(&nodes);
     let Translation { mut diagram, labels, leaving, .. } = translation;
     let mut ways = Ways::new(flow, &labels, &nodes);
     let mut outlets = ways.open_entries(&mut diagram);
     outlets.extend(drawn.iter().flat_map(|&step| ways.out_of(step, &diagram, &leaving[step.index()])));
+    let outlets = fold(&mut diagram, outlets);
     connect(&mut diagram, outlets);
     diagram
 }
 
-struct Translation<'a> {
-    flow: &'a Flow,
+pub(super) struct Translation<'a> {
+    pub(super) flow: &'a Flow,
     topology: &'a Topology<'a>,
-    labels: Labels<'a>,
-    sharing: Sharing<'a>,
+    pub(super) notation: &'a Notation,
+    pub(super) labels: Labels<'a>,
+    pub(super) sharing: Sharing<'a>,
     /// By step, back edges included.
-    leaving: Vec<Vec<&'a Edge>>,
+    pub(super) leaving: Vec<Vec<&'a Edge>>,
     arriving: Vec<Vec<&'a Edge>>,
-    pools: BTreeMap<Option<&'a str>, usize>,
+    /// By step.
+    pub(super) scopes: Vec<usize>,
     started_pools: BTreeSet<usize>,
     datasets: BTreeMap<DatasetKey, usize>,
-    diagram: Diagram,
+    pub(super) diagram: Diagram,
 }
 
 impl<'a> Translation<'a> {
-    fn new(flow: &'a Flow, topology: &'a Topology<'a>, options: &'a Options) -> Self {
+    fn new(flow: &'a Flow, topology: &'a Topology<'a>, notation: &'a Notation, options: &'a Options) -> Self {
         let (mut leaving, mut arriving) = (vec![Vec::new(); flow.steps.len()], vec![Vec::new(); flow.steps.len()]);
         for edge in &flow.edges {
             leaving[edge.from.index()].push(edge);
@@ -56,10 +61,14 @@ impl<'a> Translation<'a> {
             documentation: document(&flow.description),
             ..Diagram::default()
         };
-        let mut pools = BTreeMap::new();
+        let (mut pools, mut scopes) = (BTreeMap::new(), vec![0; flow.steps.len()]);
         for &step in topology.order() {
-            pools.entry(engine(flow, step)).or_insert_with_key(|engine| {
-                diagram.pools.push(tidy(engine.unwrap_or("Engine not stated")));
+            scopes[step.index()] = *pools.entry(flow.step(step).pool()).or_insert_with_key(|[engine, part]| {
+                diagram.pools.push(tidy(&match (engine, part) {
+                    (Some(engine), Some(part)) => format!("{engine}_{part}"),
+                    (None, Some(part)) => format!("Flow {part}"),
+                    (engine, None) => engine.unwrap_or("Engine not stated").to_owned(),
+                }));
                 diagram.pools.len() - 1
             });
         }
@@ -69,11 +78,12 @@ impl<'a> Translation<'a> {
         Self {
             flow,
             topology,
+            notation,
             labels: Labels::new(flow, topology),
             sharing: Sharing::new(&options.requirements),
             leaving,
             arriving,
-            pools,
+            scopes,
             started_pools: BTreeSet::new(),
             datasets: BTreeMap::new(),
             diagram,
@@ -87,15 +97,28 @@ impl<'a> Translation<'a> {
         matches!((&source.operation, &lookup.operation), (Operation::Source { .. }, Operation::Lookup { .. }))
             && (edge.kind, edge.input) == (EdgeKind::Data, 1)
             && self.arriving[id.index()].is_empty()
-            && (&source.origin, &source.engine, source.disabled) == (&lookup.origin, &lookup.engine, lookup.disabled)
+            && (&source.origin, source.disabled) == (&lookup.origin, lookup.disabled)
+            && self.scopes[id.index()] == self.scopes[edge.to.index()]
+            && self.notation.steps[id.index()] == Mapping { shows_datasets: true, ..Mapping::default() }
+            && self.notation.steps[edge.to.index()].shows_datasets
     }
 
     fn add_step(&mut self, id: StepId) -> usize {
-        let step = self.flow.step(id);
-        let pool = self.pools[&engine(self.flow, id)];
-        let symbol = self.symbol(id, pool);
-        let (label, origin) = self.labels.of(id, &symbol);
-        let mut node = Node::new(format!("step_{}", id.0), pool, symbol, label);
+        let (step, mapping) = (self.flow.step(id), &self.notation.steps[id.index()]);
+        let symbol = self.symbol(id);
+        let (label, origin) = match &mapping.name {
+            Naming::Graph => self.labels.of(id, &symbol),
+            Naming::Create => (self.labels.sentence(id), None),
+            Naming::Fixed(name) => (tidy(name), Some(self.labels.of(id, &symbol).0).filter(|own| !own.is_empty())),
+        };
+        let mut node = Node::new(format!("step_{}", id.0), self.scopes[id.index()], symbol, label);
+        (node.routes, node.gathers) = (self.routes(id), mapping.gathers);
+        node.annotations.extend(mapping.note.iter().map(|text| Annotation {
+            id: format!("{}_note", node.id),
+            group: String::new(),
+            text: tidy(text),
+            documentation: String::new(),
+        }));
         let mut details = vec![self.labels.heading(id), self.flow.describe(id), step.description.clone()];
         node.notes.extend(origin);
 
@@ -107,7 +130,7 @@ impl<'a> Translation<'a> {
         if step.disabled {
             node.tone = Tone::Disabled;
             node.notes.push("Disabled".to_owned());
-        } else {
+        } else if mapping.shows_datasets && node.symbol.is_activity() {
             let drawn = uses.iter().take(MAX_DATASETS);
             node.data = drawn.map(|&(dataset, written)| DataUse { dataset: self.dataset(dataset), written }).collect();
             node.notes.extend(
@@ -117,16 +140,10 @@ impl<'a> Translation<'a> {
         if matches!(&step.operation, Operation::Call(call) if call.missing) {
             node.notes.push("The called flow is missing".to_owned());
         }
-        if let Some(users) = self.sharing.of(id) {
-            if users.are_several && !step.disabled {
-                node.tone = Tone::Shared;
-            }
-            node.notes.push(users.note);
-            details.push(users.documentation);
-        }
+        details.extend(self.sharing.mark(&mut node, &[id]));
         details.retain(|detail| !detail.trim().is_empty());
         node.documentation = details.iter().map(|detail| document(detail)).collect::<Vec<_>>().join("\n");
-        if node.symbol.is_activity() {
+        if node.symbol.is_activity() && node.routes.is_none() {
             let leaving = &self.leaving[id.index()];
             let rejects = leaving.iter().any(|edge| edge.kind == EdgeKind::Error).then_some(Boundary::Rejects);
             node.boundary = leaving.iter().any(|edge| is_failure(edge)).then_some(Boundary::Failure).or(rejects);
@@ -134,38 +151,41 @@ impl<'a> Translation<'a> {
         self.diagram.add(node)
     }
 
-    fn symbol(&mut self, id: StepId, pool: usize) -> Symbol {
-        let step = self.flow.step(id);
+    fn routes(&self, id: StepId) -> Option<Routes> {
         let (leaving, arriving) = (&self.leaving[id.index()], &self.arriving[id.index()]);
-        // Only an activity can fail or reject rows.
-        let is_plain = !leaving.iter().any(|edge| is_failure(edge) || edge.kind == EdgeKind::Error);
-        let only_rows = |edges: &[&Edge]| edges.iter().all(|edge| edge.kind == EdgeKind::Data);
-        let routes_rows = if leaving.is_empty() { arriving } else { leaving }.iter().any(|edge| edge.carries_rows());
-        match &step.operation {
-            Operation::Router { routing, .. } => Symbol::Gateway(match routing {
-                _ if routes_rows => Gateway::Complex,
-                Routing::Every => Gateway::Inclusive,
-                Routing::First | Routing::RoundRobin => Gateway::Exclusive,
-            }),
-            Operation::Call(call) => Symbol::Call { callee: call.callee.clone() },
-            Operation::Union { operator: SetOperator::UnionAll, .. }
-                if is_plain && only_rows(arriving) && arriving.iter().any(|edge| edge.from != arriving[0].from) =>
+        let has_rows = if leaving.is_empty() { arriving } else { leaving }.iter().any(|edge| edge.carries_rows());
+        let is_router = matches!(self.flow.step(id).operation, Operation::Router { .. });
+        is_router.then_some(if has_rows { Routes::Rows } else { Routes::Control })
+    }
+
+    /// A task, where the shape asked for could not show all that the step does.
+    fn symbol(&mut self, id: StepId) -> Symbol {
+        let (step, scope) = (self.flow.step(id), self.scopes[id.index()]);
+        let (leaving, arriving) = (&self.leaving[id.index()], &self.arriving[id.index()]);
+        // Only an activity can fail or reject rows, and say that it is disabled.
+        let is_plain = !step.disabled && !leaving.iter().any(|edge| is_failure(edge) || edge.kind == EdgeKind::Error);
+        let fans = |edges: &[&Edge], end: fn(&Edge) -> StepId| {
+            edges.iter().all(|edge| edge.kind == EdgeKind::Data) && edges.iter().any(|edge| end(edge) != end(edges[0]))
+        };
+        let is_junction = fans(arriving, |edge| edge.from) || fans(leaving, |edge| edge.to);
+        let is_router = self.routes(id).is_some();
+        let can_be_event = is_plain && !is_router;
+        let can_start = can_be_event && arriving.is_empty() && self.diagram.owner(scope).is_none();
+        match (self.notation.steps[id.index()].shape, &step.operation) {
+            (Shape::Task(task), _) => Symbol::Task(task),
+            (Shape::Call, Operation::Call(call)) => Symbol::Call { callee: call.callee.clone() },
+            (Shape::Call, _) => Symbol::Call { callee: String::new() },
+            (Shape::Gateway(gateway), _)
+                if is_router || (is_plain && (is_junction || gateway != Gateway::Parallel)) =>
             {
-                Symbol::Gateway(Gateway::Parallel)
+                Symbol::Gateway(gateway)
             }
-            Operation::Pass { effect } if !step.disabled => match effect {
-                SideEffect::Start if is_plain && arriving.is_empty() && self.started_pools.insert(pool) => {
-                    Symbol::Event(Position::Start, None)
-                }
-                SideEffect::Abort if leaving.is_empty() => Symbol::Event(Position::End, Some(Trigger::Error)),
-                SideEffect::None if leaving.is_empty() && !arriving.is_empty() => Symbol::Event(Position::End, None),
-                SideEffect::None if only_rows(leaving) && leaving.iter().any(|edge| edge.to != leaving[0].to) => {
-                    Symbol::Gateway(Gateway::Parallel)
-                }
-                SideEffect::Notify => Symbol::SendTask,
-                _ => Symbol::Task,
-            },
-            _ => Symbol::Task,
+            (Shape::Start, _) if can_start && self.started_pools.insert(scope) => Symbol::Event(Position::Start, None),
+            (Shape::End, operation) if can_be_event && leaving.is_empty() => {
+                let aborts = *operation == Operation::Pass { effect: SideEffect::Abort };
+                Symbol::Event(Position::End, aborts.then_some(Trigger::Error))
+            }
+            _ => Symbol::Task(Task::Plain),
         }
     }
 
@@ -175,8 +195,4 @@ impl<'a> Translation<'a> {
             self.diagram.datasets.len() - 1
         })
     }
-}
-
-fn engine(flow: &Flow, step: StepId) -> Option<&str> {
-    flow.step(step).engine.as_deref().map(str::trim).filter(|engine| !engine.is_empty())
 }

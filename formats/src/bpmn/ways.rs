@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use braid_schema::{Edge, EdgeKind, Flow, Operation, RouterCase, Routing, SideEffect, Step, StepId};
 
 use super::connect::{Hop, Merging, Outlet};
-use super::diagram::{Boundary, Diagram, Gateway, Guard, Link, Position, Symbol};
+use super::diagram::{Boundary, Diagram, Gateway, Guard, Link, Position, Routes, Symbol};
 use super::label::Labels;
 use super::text::{document, tidy};
 
@@ -49,7 +49,9 @@ impl<'a> Ways<'a> {
         for step in entered {
             let Some(roots) = flow.step(step).origin.as_deref().and_then(|entry| roots.remove(entry)) else { continue };
             let first = self.nodes[&step];
-            let gateway = diagram.add_own("split", diagram.nodes[first].pool, Symbol::Gateway(Gateway::Parallel), "");
+            let outermost = diagram.outwards(first).last().unwrap_or(first);
+            let gateway =
+                diagram.add_own("split", diagram.nodes[outermost].scope, Symbol::Gateway(Gateway::Parallel), "");
             let loose = |to| Hop { to, loose: true, ..Hop::default() };
             outlets.push(Outlet { hops: [first].into_iter().chain(roots).map(loose).collect(), ..Outlet::of(gateway) });
             self.entrances.insert(step, gateway);
@@ -61,12 +63,16 @@ impl<'a> Ways<'a> {
         let from = self.nodes[&id];
         let node = &diagram.nodes[from];
         if let Operation::Router { cases, routing } = &self.flow.step(id).operation {
-            let routes_rows = node.symbol == Symbol::Gateway(Gateway::Complex);
+            let routes_rows = node.routes == Some(Routes::Rows);
             let mut branches = self.branches(from, cases, *routing, leaving);
             // Cases for rows are often opposites, and then no row is left over.
             let is_open = cases.iter().all(|case| case.condition.is_some()) && (cases.len() < 2 || !routes_rows);
             if is_open {
                 branches.push(branch(from, OTHERWISE.to_owned(), Guard::Otherwise, Vec::new()));
+            }
+            // BPMN allows no condition after these gateways, so the labels alone tell it.
+            if matches!(node.symbol, Symbol::Gateway(Gateway::Parallel | Gateway::EventBased)) {
+                branches.iter_mut().for_each(|branch| branch.link.guard = Guard::None);
             }
             return branches;
         }
@@ -99,8 +105,10 @@ impl<'a> Ways<'a> {
         let mut has_default = false;
         let mut branches = Vec::new();
         for case in cases {
-            let (label, guard) = match case.condition.as_ref().map(|condition| self.labels.spell(condition)) {
-                Some(condition) => (tidy(&condition), Guard::When(document(&condition))),
+            let (label, guard) = match &case.condition {
+                Some(condition) => {
+                    (tidy(&self.labels.phrase(condition)), Guard::When(document(&self.labels.spell(condition))))
+                }
                 None if routing == Routing::RoundRobin => (String::new(), Guard::None),
                 // A gateway has one default flow at most.
                 None if std::mem::replace(&mut has_default, true) => (OTHERWISE.into(), Guard::When(OTHERWISE.into())),
@@ -126,7 +134,7 @@ impl<'a> Ways<'a> {
             (if edge.carries_rows() { Merging::All } else { self.ordering }, None)
         };
         let to = *entrance.unwrap_or(&self.nodes[&edge.to]);
-        Hop { to, label: label.to_owned(), back: edge.back, merging, loose: false }
+        Hop { to, label: label.to_owned(), back: edge.back, merging, loose: false, carries_rows: edge.carries_rows() }
     }
 
     /// Whether it leads from one entry of a job to another, and not from step to step inside one.

@@ -1,12 +1,14 @@
-//! The BPMN 2.0 file: data stores, the collaboration, the processes, and where everything is drawn.
+//! The BPMN 2.0 file: data stores, the collaboration and the processes.
 
 use std::collections::BTreeSet;
 
-use super::diagram::{Boundary, Diagram, Gateway, Guard, Link, Node, Position, Symbol, Tone, Trigger, is_store};
-use super::geometry::{Caption, Geometry, Shape};
+use braid_schema::notation::{Instances, Shape, SubProcess};
+
+use super::diagram::{Boundary, Diagram, Guard, Link, Node, Position, Symbol, Trigger, is_store, link_id, pool_id};
+use super::geometry::Geometry;
+use super::interchange;
 use super::markup::{Attributes, Markup};
 use super::text::{document, tidy};
-use crate::layout::{Point, Rect};
 
 const COLLABORATION: &str = "collaboration";
 
@@ -32,17 +34,15 @@ pub(super) fn write(diagram: &Diagram, geometry: &Geometry) -> String {
             file.collaboration(out);
         }
         (0..diagram.pools.len()).for_each(|pool| file.process(out, pool));
-        out.element("bpmndi:BPMNDiagram", &[("id", &"diagram"), ("name", &diagram.title)], |out| {
-            let subject = if diagram.has_pools() { COLLABORATION.to_owned() } else { file.process_id(0) };
-            out.element("bpmndi:BPMNPlane", &[("id", &"plane"), ("bpmnElement", &subject)], |out| file.plane(out));
-        });
+        let subject = if diagram.has_pools() { COLLABORATION.to_owned() } else { file.process_id(0) };
+        interchange::write(out, diagram, geometry, &subject);
     })
 }
 
 struct File<'a> {
     diagram: &'a Diagram,
     geometry: &'a Geometry,
-    /// By pool: its nodes.
+    /// By scope: its nodes.
     members: Vec<Vec<usize>>,
     /// By node: its sequence flows.
     incoming: Vec<Vec<usize>>,
@@ -51,8 +51,8 @@ struct File<'a> {
 
 impl<'a> File<'a> {
     fn new(diagram: &'a Diagram, geometry: &'a Geometry) -> Self {
-        let mut members = vec![Vec::new(); diagram.pools.len()];
-        diagram.nodes.iter().enumerate().for_each(|(index, node)| members[node.pool].push(index));
+        let mut members = vec![Vec::new(); diagram.scopes()];
+        diagram.nodes.iter().enumerate().for_each(|(index, node)| members[node.scope].push(index));
         let (mut incoming, mut outgoing) =
             (vec![Vec::new(); diagram.nodes.len()], vec![Vec::new(); diagram.nodes.len()]);
         for (index, link) in diagram.links.iter().enumerate().filter(|(_, link)| !diagram.is_message(link)) {
@@ -78,25 +78,30 @@ impl<'a> File<'a> {
     }
 
     fn process(&self, out: &mut Markup, pool: usize) {
-        let (diagram, members) = (self.diagram, &self.members[pool]);
+        let diagram = self.diagram;
         let attributes: &Attributes<'_> =
             &[("id", &self.process_id(pool)), ("name", &diagram.pools[pool]), ("isExecutable", &false)];
         out.element("process", attributes, |out| {
             out.text("documentation", &[], if pool == 0 { &diagram.documentation } else { "" });
-            let used: BTreeSet<usize> =
-                members.iter().flat_map(|&it| &diagram.nodes[it].data).map(|it| it.dataset).collect();
-            for dataset in used.into_iter().filter(|&dataset| !is_store(&diagram.datasets[dataset])) {
-                out.empty(
-                    "dataObject",
-                    &[("id", &object_id(dataset, pool)), ("name", &tidy(&diagram.datasets[dataset].name))],
-                );
-            }
-            for &node in members {
-                self.node(out, node);
-                self.attachments(out, node);
-            }
-            members.iter().flat_map(|&node| &self.outgoing[node]).for_each(|&link| self.sequence_flow(out, link));
+            self.inside(out, pool);
         });
+    }
+
+    /// What a process or a sub-process holds.
+    fn inside(&self, out: &mut Markup, scope: usize) {
+        let (diagram, members) = (self.diagram, &self.members[scope]);
+        let nodes = || members.iter().map(|&node| &diagram.nodes[node]);
+        let used: BTreeSet<usize> = nodes().flat_map(|node| &node.data).map(|it| it.dataset).collect();
+        for dataset in used.into_iter().filter(|&dataset| !is_store(&diagram.datasets[dataset])) {
+            let name = tidy(&diagram.datasets[dataset].name);
+            out.empty("dataObject", &[("id", &object_id(dataset, scope)), ("name", &name)]);
+        }
+        for &node in members {
+            self.node(out, node);
+            self.attachments(out, node);
+        }
+        members.iter().flat_map(|&node| &self.outgoing[node]).for_each(|&link| self.sequence_flow(out, link));
+        nodes().for_each(|node| annotations(out, node));
     }
 
     fn node(&self, out: &mut Markup, index: usize) {
@@ -109,19 +114,36 @@ impl<'a> File<'a> {
             (Symbol::Gateway(_), ..=1, 2..) => "Diverging",
             _ => "",
         };
-        let called = if let Symbol::Call { callee } = &node.symbol { process_id(&tidy(callee)) } else { String::new() };
+        let called = match &node.symbol {
+            Symbol::Call { callee } if !callee.is_empty() => process_id(&tidy(callee)),
+            _ => String::new(),
+        };
+        let style = if let Symbol::SubProcess { style, .. } = node.symbol { style } else { SubProcess::default() };
+        let quantity = |number: Option<u32>| number.map(|number| number.to_string()).unwrap_or_default();
         let attributes: &Attributes<'_> = &[
             ("id", &node.id),
             ("name", &self.geometry.nodes[index].shape.caption.text()),
             ("gatewayDirection", &direction),
             ("default", &default.map(|&link| link_id(link)).unwrap_or_default()),
             ("calledElement", &called),
+            ("isForCompensation", &if style.for_compensation { "true" } else { "" }),
+            ("startQuantity", &quantity(style.start_quantity)),
+            ("completionQuantity", &quantity(style.completion_quantity)),
         ];
         out.element(element_name(&node.symbol), attributes, |out| {
             out.text("documentation", &[], &node.documentation);
             incoming.iter().for_each(|&link| out.text("incoming", &[], &link_id(link)));
             outgoing.iter().for_each(|&link| out.text("outgoing", &[], &link_id(link)));
             associations(out, node);
+            if let Some(instances) = style.instances {
+                out.empty(
+                    "multiInstanceLoopCharacteristics",
+                    &[("isSequential", &(instances == Instances::Sequential))],
+                );
+            }
+            if let Symbol::SubProcess { scope, .. } = node.symbol {
+                self.inside(out, scope);
+            }
             if let Symbol::Event(_, Some(trigger)) = node.symbol {
                 out.empty(definition_name(trigger), &[("id", &format_args!("{}_trigger", node.id))]);
             }
@@ -130,16 +152,16 @@ impl<'a> File<'a> {
 
     fn attachments(&self, out: &mut Markup, index: usize) {
         let node = &self.diagram.nodes[index];
-        for (place, (it, (shape, _))) in node.data.iter().zip(&self.geometry.nodes[index].data).enumerate() {
+        for (place, (it, (shape, _))) in node.data.iter().zip(&self.geometry.nodes[index].attached).enumerate() {
             let (name, key, dataset) = if is_store(&self.diagram.datasets[it.dataset]) {
                 ("dataStoreReference", "dataStoreRef", dataset_id(it.dataset))
             } else {
-                ("dataObjectReference", "dataObjectRef", object_id(it.dataset, node.pool))
+                ("dataObjectReference", "dataObjectRef", object_id(it.dataset, node.scope))
             };
-            out.empty(name, &[("id", &data_id(node, place)), ("name", &shape.caption.text()), (key, &dataset)]);
+            out.empty(name, &[("id", &node.data_id(place)), ("name", &shape.caption.text()), (key, &dataset)]);
         }
         let Some(boundary) = node.boundary else { return };
-        let id = boundary_id(node);
+        let id = node.boundary_id();
         let interrupts = boundary == Boundary::Failure;
         let attributes: &Attributes<'_> =
             &[("id", &id), ("name", &boundary.label()), ("attachedToRef", &node.id), ("cancelActivity", &interrupts)];
@@ -155,7 +177,7 @@ impl<'a> File<'a> {
         let attributes: &Attributes<'_> = &[
             ("id", &link_id(index)),
             ("name", &self.geometry.links[index].caption.text()),
-            ("sourceRef", &if from_boundary { boundary_id(from) } else { from.id.clone() }),
+            ("sourceRef", &if from_boundary { from.boundary_id() } else { from.id.clone() }),
             ("targetRef", &self.diagram.nodes[to].id),
         ];
         match guard {
@@ -163,29 +185,6 @@ impl<'a> File<'a> {
                 out.text("conditionExpression", &[("xsi:type", &"tFormalExpression")], condition);
             }),
             Guard::None | Guard::Otherwise => out.empty("sequenceFlow", attributes),
-        }
-    }
-
-    fn plane(&self, out: &mut Markup) {
-        for (pool, placed) in self.geometry.pools.iter().enumerate() {
-            shape(out, &pool_id(pool), placed.bounds, None, &[("isHorizontal", &true)]);
-        }
-        let outside = |out: &mut Markup, id: &str, it: &Shape| shape(out, id, it.bounds, Some(&it.caption), &[]);
-        for (node, placed) in self.diagram.nodes.iter().zip(&self.geometry.nodes) {
-            let (fill, outline) = if node.tone == Tone::Plain { ("", "") } else { node.tone.colours() };
-            let marker = if node.symbol == Symbol::Gateway(Gateway::Exclusive) { "true" } else { "" };
-            let style: &Attributes<'_> =
-                &[("isMarkerVisible", &marker), ("color:background-color", &fill), ("color:border-color", &outline)];
-            let caption = (!node.symbol.is_activity()).then_some(&placed.shape.caption);
-            shape(out, &node.id, placed.shape.bounds, caption, style);
-            placed.boundary.iter().for_each(|event| outside(out, &boundary_id(node), event));
-            for (place, (data, association)) in placed.data.iter().enumerate() {
-                outside(out, &data_id(node, place), data);
-                edge(out, &association_id(node, place), association, None);
-            }
-        }
-        for (index, link) in self.geometry.links.iter().enumerate() {
-            edge(out, &link_id(index), &link.points, Some(&link.caption));
         }
     }
 
@@ -207,53 +206,37 @@ fn associations(out: &mut Markup, node: &Node) {
         out.empty("property", &[("id", &input), ("name", &"input")]);
     }
     for (place, _) in uses(false) {
-        out.element("dataInputAssociation", &[("id", &association_id(node, place))], |out| {
-            out.text("sourceRef", &[], &data_id(node, place));
+        out.element("dataInputAssociation", &[("id", &node.association_id(place))], |out| {
+            out.text("sourceRef", &[], &node.data_id(place));
             out.text("targetRef", &[], &input);
         });
     }
     for (place, _) in uses(true) {
-        out.element("dataOutputAssociation", &[("id", &association_id(node, place))], |out| {
-            out.text("targetRef", &[], &data_id(node, place));
+        out.element("dataOutputAssociation", &[("id", &node.association_id(place))], |out| {
+            out.text("targetRef", &[], &node.data_id(place));
         });
     }
 }
 
-fn shape(out: &mut Markup, element: &str, place: Rect, caption: Option<&Caption>, style: &Attributes<'_>) {
-    let id = format!("{element}_di");
-    let attributes: &Attributes<'_> = &[("id", &id), ("bpmnElement", &element)];
-    out.element("bpmndi:BPMNShape", &[attributes, style].concat(), |out| {
-        bounds(out, place);
-        label(out, caption);
-    });
-}
-
-fn edge(out: &mut Markup, element: &str, points: &[Point], caption: Option<&Caption>) {
-    out.element("bpmndi:BPMNEdge", &[("id", &format_args!("{element}_di")), ("bpmnElement", &element)], |out| {
-        points.iter().for_each(|Point { x, y }| out.empty("di:waypoint", &[("x", x), ("y", y)]));
-        label(out, caption);
-    });
-}
-
-fn label(out: &mut Markup, caption: Option<&Caption>) {
-    if let Some(caption) = caption.filter(|caption| !caption.is_empty()) {
-        out.element("bpmndi:BPMNLabel", &[], |out| bounds(out, caption.bounds));
+fn annotations(out: &mut Markup, node: &Node) {
+    for (annotation, place) in node.annotations.iter().zip(node.data.len()..) {
+        out.element("textAnnotation", &[("id", &annotation.id)], |out| {
+            out.text("documentation", &[], &annotation.documentation);
+            out.text("text", &[], &annotation.text);
+        });
+        out.empty(
+            "association",
+            &[("id", &node.association_id(place)), ("sourceRef", &node.id), ("targetRef", &annotation.id)],
+        );
     }
-}
-
-fn bounds(out: &mut Markup, Rect { x, y, width, height }: Rect) {
-    out.empty("dc:Bounds", &[("x", &x), ("y", &y), ("width", &width), ("height", &height)]);
 }
 
 fn element_name(symbol: &Symbol) -> &'static str {
     match symbol {
-        Symbol::Task => "task",
-        Symbol::SendTask => "sendTask",
-        Symbol::Call { .. } => "callActivity",
-        Symbol::Gateway(Gateway::Parallel) => "parallelGateway",
-        Symbol::Gateway(Gateway::Exclusive) => "exclusiveGateway",
-        Symbol::Gateway(Gateway::Inclusive) => "inclusiveGateway",
-        Symbol::Gateway(Gateway::Complex) => "complexGateway",
+        Symbol::Task(task) => Shape::Task(*task).element(),
+        Symbol::Call { .. } => Shape::Call.element(),
+        Symbol::SubProcess { .. } => "subProcess",
+        Symbol::Gateway(gateway) => Shape::Gateway(*gateway).element(),
         Symbol::Event(Position::Start, _) => "startEvent",
         Symbol::Event(Position::Intermediate, _) => "intermediateCatchEvent",
         Symbol::Event(Position::End, _) => "endEvent",
@@ -277,31 +260,11 @@ fn process_id(name: &str) -> String {
     format!("process_{}", name.bytes().map(spell).collect::<String>())
 }
 
-fn pool_id(pool: usize) -> String {
-    format!("pool_{pool}")
-}
-
-fn link_id(link: usize) -> String {
-    format!("flow_{link}")
-}
-
 fn dataset_id(dataset: usize) -> String {
     format!("dataset_{dataset}")
 }
 
-/// A data object belongs to one process.
-fn object_id(dataset: usize, pool: usize) -> String {
-    format!("dataset_{dataset}_{pool}")
-}
-
-fn data_id(node: &Node, place: usize) -> String {
-    format!("{}_data_{place}", node.id)
-}
-
-fn association_id(node: &Node, place: usize) -> String {
-    format!("{}_association_{place}", node.id)
-}
-
-fn boundary_id(node: &Node) -> String {
-    format!("{}_boundary", node.id)
+/// A data object belongs to one process or sub-process.
+fn object_id(dataset: usize, scope: usize) -> String {
+    format!("dataset_{dataset}_{scope}")
 }

@@ -214,6 +214,7 @@ impl<'a> Lowering<'a> {
             origin: Some(node.name.to_owned()),
             vendor_type: Some(vendor_type.to_owned()).filter(|it| !it.is_empty()),
             engine: Some(node.engine.to_owned()).filter(|it| !it.is_empty()),
+            flow_id: Some(node.flow_id.to_owned()).filter(|it| !it.is_empty()),
             description: node.description.to_owned(),
             line: Some(node.line),
             disabled: node.disabled,

@@ -86,6 +86,9 @@ pub struct Step {
     /// What runs it, where the file says so.
     #[serde(default, skip_serializing_if = "is_default")]
     pub engine: Option<String>,
+    /// The part of the flow that it is in, where a file cuts its flow into numbered parts, as xLM's `flowID` does.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub flow_id: Option<String>,
     /// It is in the file but never runs, so it reads, writes and calls nothing.
     #[serde(default, skip_serializing_if = "is_default")]
     pub disabled: bool,
@@ -187,12 +190,18 @@ impl Step {
             description: String::new(),
             line: None,
             engine: None,
+            flow_id: None,
             disabled: false,
         }
     }
 
     pub fn kind(&self) -> StepKind {
         self.operation.kind()
+    }
+
+    /// Its engine and its part of the flow, as far as they are stated. Steps that agree in both run together.
+    pub fn pool(&self) -> [Option<&str>; 2] {
+        [&self.engine, &self.flow_id].map(|it| it.as_deref().map(str::trim).filter(|text| !text.is_empty()))
     }
 
     /// Its kind's name, or an opaque step's vendor type.

@@ -104,6 +104,7 @@ impl Writer<'_> {
             ("optype", optype),
             ("implementation", implementation),
             ("engine", step.engine.as_deref().unwrap_or_default()),
+            ("flowID", step.flow_id.as_deref().unwrap_or_default()),
             ("description", &step.description),
             ("enabled", if step.disabled { "N" } else { "" }),
         ]);

@@ -1,16 +1,24 @@
+//! Flows as BPMN, by the built-in dictionary. A case lists the elements of the file.
+
 use std::collections::HashMap;
 
+use braid_analysis::Cancel;
+use braid_analysis::dictionary::{Dictionary, Wishes};
+use braid_formats::bpmn::{self, Bpmn, MAX_STEPS, Options, RenderError};
 use braid_schema::{
-    Call, ColumnId, Dataset, Edge, EdgeKind, Expr, Field, FlowBuilder, JoinKind, Matching, Opaque, Operation, Operator,
-    RouterCase, Routing, SideEffect, Step, Stream, Target, UnionColumn, WriteMode,
+    Call, ColumnId, Dataset, Edge, EdgeKind, Expr, Field, Flow, FlowBuilder, JoinKind, Matching, Opaque, Operation,
+    Operator, RouterCase, Routing, SideEffect, Step, StepId, Stream, Target, UnionColumn, WriteMode,
 };
 use expect_test::{Expect, expect};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use roxmltree::{Document, Node};
 
-use super::text::Paragraph;
-use super::*;
+fn render(flow: &Flow, options: &Options) -> Result<Bpmn, RenderError> {
+    let found =
+        Dictionary::built_in().translate(flow, &Wishes { plain: true, ..Wishes::default() }, &Cancel::default());
+    bpmn::render(flow, &found.unwrap().notation, options)
+}
 
 /// Expects a line for each element of the file: its type, its name and where it leads.
 fn check(flow: &Flow, options: &Options, expected: Expect) {
@@ -349,26 +357,6 @@ fn a_call_refers_to_the_process_of_its_callee() {
 fn too_many_steps_are_refused() {
     let flow = Flow { steps: vec![Step::new("", pass(SideEffect::Log)); MAX_STEPS + 1], ..Flow::default() };
     assert_eq!(render(&flow, &Options::default()), Err(RenderError::TooManySteps { steps: MAX_STEPS + 1 }));
-}
-
-#[test]
-fn text_breaks_at_words_then_at_punctuation_then_anywhere() {
-    let texts = [
-        "Keep rows where total > 100",
-        "Read warehouse.customer_address",
-        "ComparisonErrorDetails",
-        "表输入表输入表输入表输入",
-        &"x".repeat(99),
-    ];
-    let lines = texts.map(|text| Paragraph::wrap(text, 12, 100, 3).lines.join("|") + "\n");
-    expect![[r#"
-        Keep rows|where total >|100
-        Read|warehouse.|customer_add…
-        Comparison|ErrorDetails
-        表输入表输入表输|入表输入
-        xxxxxxxxxxxxx|xxxxxxxxxxxxx|xxxxxxxxxxx…
-    "#]]
-    .assert_eq(&lines.concat());
 }
 
 proptest! {
