@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use braid_schema::{Flow, SourceFile, TableDefinition};
+use braid_schema::{Flow, Identity, SourceFile, TableDefinition};
 
 /// The files beside the one being read. Every question becomes a dependency: when its answer changes, the file is read
 /// again. Answers are in the order of their paths.
@@ -40,18 +40,32 @@ pub(crate) fn precedence<'a>(from: &str, rival: &'a str) -> impl Ord + use<'a> {
 pub struct FileSet {
     files: BTreeMap<String, Arc<SourceFile>>,
     tables: BTreeMap<String, Vec<(String, Arc<TableDefinition>)>>,
+    paths: BTreeMap<String, Vec<String>>,
+    pub identity: Identity,
+}
+
+impl FileSet {
+    /// The files come in the order of their paths, each with its [definitions](crate::definitions).
+    pub fn defining(files: impl IntoIterator<Item = (Arc<SourceFile>, Vec<Arc<TableDefinition>>)>) -> Self {
+        let mut set = Self::default();
+        for (file, definitions) in files {
+            for table in definitions {
+                set.tables.entry(table_key(&table.name)).or_default().push((file.path.clone(), table));
+            }
+            set.paths.entry(file_key(&file.path)).or_default().push(file.path.clone());
+            set.files.insert(file.path.clone(), file);
+        }
+        set
+    }
 }
 
 impl FromIterator<SourceFile> for FileSet {
     fn from_iter<I: IntoIterator<Item = SourceFile>>(files: I) -> Self {
         let files: BTreeMap<_, _> = files.into_iter().map(|file| (file.path.clone(), Arc::new(file))).collect();
-        let mut tables: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for (path, file) in &files {
-            for table in crate::definitions(file) {
-                tables.entry(table_key(&table.name)).or_default().push((path.clone(), Arc::new(table)));
-            }
-        }
-        Self { files, tables }
+        Self::defining(files.into_values().map(|file| {
+            let definitions = crate::definitions(&file).into_iter().map(Arc::new).collect();
+            (file, definitions)
+        }))
     }
 }
 
@@ -61,10 +75,14 @@ impl Estate for FileSet {
     }
 
     fn paths(&self, key: &str) -> Vec<String> {
-        self.files.keys().filter(|path| file_key(path) == key).cloned().collect()
+        self.paths.get(key).cloned().unwrap_or_default()
     }
 
     fn source(&self, path: &str) -> Option<Arc<SourceFile>> {
         self.files.get(path).cloned()
+    }
+
+    fn identify(&self, flow: &mut Flow, path: &str) {
+        self.identity.apply(flow, path);
     }
 }

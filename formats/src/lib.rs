@@ -5,6 +5,7 @@
 pub mod archive;
 pub mod bpmn;
 mod canvas;
+pub mod connections;
 mod datastage;
 mod dbt;
 pub mod dbt_export;

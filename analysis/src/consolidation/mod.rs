@@ -39,6 +39,7 @@ pub use plan::{Plan, Rewrite};
 pub use requirement::Requirement;
 pub use run_time::RunTime;
 use rustc_hash::FxHashMap;
+pub(crate) use savings::Branches;
 pub use savings::{Obstacle, Saving, SavingsFinder};
 
 type Members = BTreeMap<Arc<str>, Requirement>;

@@ -1,12 +1,74 @@
-//! The report as files.
+//! The report as files. `?thorough=true` lifts its budgets.
 
 use std::sync::Arc;
 
 use axum::Router;
+use axum::http::header::{
+    CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS,
+};
+use axum::http::{StatusCode, Uri};
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
 
+use super::refuse;
+use crate::error::{Code, Result};
 use crate::graphql::Api;
-use crate::service::Service;
+use crate::report::{PAGE_FILE, Page, WORKBOOK_FILE, Workbook, page};
+use crate::service::findings::Report;
+use crate::service::{Service, compute};
 
-pub(super) fn routes(_service: Arc<Service>) -> Router<Api> {
-    Router::new()
+const WORKBOOK_TYPE: &str = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
+
+struct Download {
+    media_type: &'static str,
+    policy: String,
+    bytes: Vec<u8>,
+}
+
+type Writer = fn(&Report) -> Result<Download>;
+
+pub(super) fn routes(service: Arc<Service>) -> Router<Api> {
+    let files: [(&str, Writer); 2] = [(PAGE_FILE, html), (WORKBOOK_FILE, workbook)];
+    files.into_iter().fold(Router::new(), |router, (name, write)| {
+        let service = service.clone();
+        router.route(&format!("/{name}"), get(async move |uri: Uri| answer(&service, uri.query(), name, write).await))
+    })
+}
+
+async fn answer(service: &Service, query: Option<&str>, name: &str, write: Writer) -> Response {
+    let thorough = match query.unwrap_or_default() {
+        "" | "thorough=false" => false,
+        "thorough=true" => true,
+        _ => {
+            return refuse(StatusCode::BAD_REQUEST, Code::InvalidInput.because("the only option is ?thorough=true"))
+                .into_response();
+        }
+    };
+    let writing = async {
+        let (_, report) = service.findings(thorough).await?;
+        compute(move |_| write(&report)).await?
+    };
+    match writing.await {
+        Ok(Download { media_type, policy, bytes }) => {
+            let headers = [
+                (CONTENT_TYPE, media_type.to_owned()),
+                (CONTENT_DISPOSITION, format!("attachment; filename=\"{name}\"")),
+                (CONTENT_SECURITY_POLICY, format!("{policy}; frame-ancestors 'none'")),
+                (X_CONTENT_TYPE_OPTIONS, "nosniff".to_owned()),
+                (CACHE_CONTROL, "no-store".to_owned()),
+            ];
+            (headers, bytes).into_response()
+        }
+        Err(error) => refuse(StatusCode::INTERNAL_SERVER_ERROR, error).into_response(),
+    }
+}
+
+fn html(report: &Report) -> Result<Download> {
+    let Page { html, policy } = page(report);
+    Ok(Download { media_type: "text/html; charset=utf-8", policy, bytes: html.into_bytes() })
+}
+
+fn workbook(report: &Report) -> Result<Download> {
+    let bytes = Workbook::begin(&report.mapping)?.finish(report)?;
+    Ok(Download { media_type: WORKBOOK_TYPE, policy: "default-src 'none'".to_owned(), bytes })
 }

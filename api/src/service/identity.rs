@@ -80,7 +80,7 @@ impl Service {
 
 impl RuleChange {
     /// The rule, and whether it is to be kept or removed.
-    fn settle(
+    pub(super) fn settle(
         self,
         index: &LineageIndex,
         standing: &[IdentityRule],

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use braid_analysis::lineage::{ColumnEdge, FlowLineage, MappedColumn};
-use braid_store::{Revision, StoredFlow};
+use braid_schema::Flow;
+use braid_store::Revision;
 use rayon::prelude::*;
 
 use super::{FlowFilter, Service, compute};
@@ -14,7 +15,7 @@ use crate::error::{Code, Result};
 const MAX_ROWS: usize = 1_000_000;
 const MAX_BYTES: usize = 512 << 20;
 /// How many flows are traced side by side.
-const BATCH: usize = 64;
+pub(super) const BATCH: usize = 64;
 
 const HEADER: Row<&str> = [
     "flow",
@@ -32,7 +33,7 @@ const HEADER: Row<&str> = [
     "certain",
 ];
 
-type Row<T = String> = [T; 13];
+pub(super) type Row<T = String> = [T; 13];
 
 impl Service {
     /// A row for each source of each written column. `indirect` adds the sources that only steer.
@@ -49,7 +50,8 @@ impl Service {
             let (mut sheet, mut count) = (csv::Writer::from_writer(Vec::new()), 0);
             sheet.write_record(HEADER).map_err(failure)?;
             for batch in flows.chunks(BATCH).take_while(|_| !cancel.is_cancelled()) {
-                let lineages: Vec<Vec<Row>> = batch.par_iter().map(|flow| rows(flow, indirect)).collect();
+                let lineages: Vec<Vec<Row>> =
+                    batch.par_iter().map(|flow| rows(&flow.name, &flow.model, indirect)).collect();
                 for row in lineages.iter().flatten() {
                     count += 1;
                     if count > MAX_ROWS || sheet.get_ref().len() > MAX_BYTES {
@@ -68,9 +70,10 @@ impl Service {
     }
 }
 
-fn rows(flow: &StoredFlow, indirect: bool) -> Vec<Row> {
+/// Those of one flow, with the cells that [`HEADER`] names.
+pub(super) fn rows(flow: &str, model: &Flow, indirect: bool) -> Vec<Row> {
     let mut rows = Vec::new();
-    for column in FlowLineage::explained(&flow.model).mapping(indirect) {
+    for column in FlowLineage::explained(model).mapping(indirect) {
         if !column.edges.iter().any(|edge| edge.direct) {
             rows.push(row(flow, &column, None));
         }
@@ -83,7 +86,7 @@ fn rows(flow: &StoredFlow, indirect: bool) -> Vec<Row> {
 }
 
 /// Without an edge, the column takes no values from any known source.
-fn row(flow: &StoredFlow, column: &MappedColumn, edge: Option<&ColumnEdge>) -> Row {
+fn row(flow: &str, column: &MappedColumn, edge: Option<&ColumnEdge>) -> Row {
     let MappedColumn { target, step, mode, certain, .. } = column;
     let word = |variant: &dyn std::fmt::Debug| format!("{variant:?}").to_lowercase();
     let of_edge = |cell: &dyn Fn(&ColumnEdge) -> String| edge.map(cell).unwrap_or_default();
@@ -91,7 +94,7 @@ fn row(flow: &StoredFlow, column: &MappedColumn, edge: Option<&ColumnEdge>) -> R
         Vec::from_iter(edge.derivations.iter().map(|it| &*it.expression).collect::<BTreeSet<_>>()).join(" | ")
     };
     [
-        flow.name.to_string(),
+        flow.to_owned(),
         step.name.to_string(),
         step.line.map(|line| line.to_string()).unwrap_or_default(),
         mode.map(|mode| word(&mode)).unwrap_or_default(),

@@ -11,10 +11,8 @@ use petgraph::algo::dominators;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rayon::prelude::*;
 
-use crate::consolidation::Requirement;
-
 /// Flows are known by their positions in the estate, which is in name order.
-pub(super) struct Branches {
+pub(crate) struct Branches {
     jobs: Vec<Job>,
     /// For each flow, the jobs that run it and its node in each, in the order of the jobs.
     places: Vec<Vec<(usize, usize)>>,
@@ -29,19 +27,24 @@ struct Job {
 }
 
 impl Branches {
-    pub fn of(flows: &[&Requirement]) -> Self {
-        let position = |name: &str| flows.binary_search_by(|flow| (**flow.name()).cmp(name)).ok();
-        let of_flow = |flow: &&Requirement| {
-            calls(flow.flow()).filter_map(|(step, callee)| Some((step, position(callee)?))).collect()
+    pub fn of(flows: &[(&str, &Flow)]) -> Self {
+        let position = |name: &str| flows.binary_search_by_key(&name, |flow| flow.0).ok();
+        let of_flow = |(_, flow): &(&str, &Flow)| {
+            calls(flow).filter_map(|(step, callee)| Some((step, position(callee)?))).collect()
         };
         let callees: Vec<Vec<(StepId, usize)>> = flows.iter().map(of_flow).collect();
         let deciding = flows.par_iter().enumerate().filter(|(flow, _)| !callees[*flow].is_empty());
-        let jobs: Vec<Job> = deciding.filter_map(|(position, flow)| Job::of(position, flow.flow())).collect();
+        let jobs: Vec<Job> = deciding.filter_map(|(position, flow)| Job::of(position, flow.1)).collect();
         let mut places = vec![Vec::new(); flows.len()];
         for (index, job) in jobs.iter().enumerate() {
             job.places(&callees).into_iter().for_each(|(flow, node)| places[flow].push((index, node)));
         }
         Self { jobs, places }
+    }
+
+    /// Whether a job that makes a decision runs the flow.
+    pub fn holds(&self, flow: usize) -> bool {
+        !self.places[flow].is_empty()
     }
 
     /// The first job that has the two on opposite branches.

@@ -48,10 +48,11 @@ impl Group {
 }
 
 /// Larger pieces choose first, and a flow that has found a group is taken. `None` if it was cancelled.
-pub(super) fn groups(estate: &MultiFlow, cancel: &Cancel) -> Option<Vec<Group>> {
+pub(super) fn groups(estate: &MultiFlow, is_wanted: &dyn Fn(&str) -> bool, cancel: &Cancel) -> Option<Vec<Group>> {
     let flows: Vec<&Requirement> = estate.requirements().collect();
     let mut holders: BTreeMap<(Reverse<usize>, Key), Vec<usize>> = BTreeMap::new();
-    for (flow, pieces) in flows.par_iter().map(|flow| pieces(flow)).collect::<Vec<_>>().into_iter().enumerate() {
+    let wanted: Vec<_> = (0..flows.len()).filter(|flow| is_wanted(flows[*flow].name())).collect();
+    for (flow, pieces) in wanted.into_par_iter().map(|flow| (flow, pieces(flows[flow]))).collect::<Vec<_>>() {
         pieces.into_iter().for_each(|(size, piece)| holders.entry((Reverse(size), piece)).or_default().push(flow));
     }
     let mut pieces: Vec<_> = holders.into_iter().filter(|(_, holders)| holders.len() > 1).collect();

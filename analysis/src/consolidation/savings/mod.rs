@@ -13,6 +13,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use braid_schema::{Dataset, Flow, Operation, StepKind};
+pub(crate) use branches::Branches;
 use groups::Group;
 pub use obstacles::Obstacle;
 use rayon::prelude::*;
@@ -64,10 +65,21 @@ type Measured = (Group, Option<Arc<Saving>>);
 impl SavingsFinder {
     /// The most seconds first, then the most steps. `None` if it was cancelled.
     pub fn find(&mut self, estate: &MultiFlow, objective: &Arc<RunTime>, cancel: &Cancel) -> Option<Vec<Arc<Saving>>> {
+        self.find_among(estate, &|_| true, objective, cancel)
+    }
+
+    /// The same for some of the flows. The others can still stand in their way.
+    pub fn find_among(
+        &mut self,
+        estate: &MultiFlow,
+        is_wanted: &dyn Fn(&str) -> bool,
+        objective: &Arc<RunTime>,
+        cancel: &Cancel,
+    ) -> Option<Vec<Arc<Saving>>> {
         if self.objective != *objective {
             *self = Self { objective: objective.clone(), known: BTreeMap::new() };
         }
-        let measured = groups::groups(estate, cancel)?.into_par_iter().map(|group| {
+        let measured = groups::groups(estate, is_wanted, cancel)?.into_par_iter().map(|group| {
             let names: Vec<_> = group.members.iter().map(|member| member.name().clone()).collect();
             let saving = match self.known.get(&names) {
                 Some((known, saving)) if known.is_same(&group) => saving.clone(),

@@ -50,7 +50,8 @@ impl<'a> Obstacles<'a> {
         for (position, flow) in flows.iter().enumerate() {
             flow.footprint().writes.iter().for_each(|(dataset, _)| writers.entry(*dataset).or_default().push(position));
         }
-        Self { flows, writers, branches: Branches::of(flows) }
+        let named: Vec<_> = flows.iter().map(|flow| (&**flow.name(), &**flow.flow())).collect();
+        Self { flows, writers, branches: Branches::of(&named) }
     }
 
     pub fn candidate(&self, flow: usize) -> Candidate {

@@ -17,7 +17,7 @@ use crate::service::{clean_path, entry_path, zip_folder};
 const HEAD_BYTES: u64 = 64 << 10;
 
 /// One of the user's paths.
-pub(super) struct Root {
+pub(in crate::cli) struct Root {
     /// Empty, or with a slash at its end.
     prefix: String,
     content: Content,
@@ -36,13 +36,13 @@ struct Listed {
     on_disk: Result<PathBuf, String>,
 }
 
-pub(super) struct Found {
+pub(in crate::cli) struct Found {
     pub path: String,
     pub bytes: Result<Vec<u8>, Unreadable>,
 }
 
 /// Fails before anything is imported if a path does not exist, or two files would get one path.
-pub(super) fn roots(paths: &[PathBuf], prefix: Option<&str>) -> Result<Vec<Root>> {
+pub(in crate::cli) fn roots(paths: &[PathBuf], prefix: Option<&str>) -> Result<Vec<Root>> {
     let prefix =
         prefix.map(|it| if it.is_empty() { Ok(String::new()) } else { clean_path(it) }).transpose().context("--as")?;
     let root = |path: &PathBuf| Root::new(path, prefix.as_deref()).with_context(|| path.display().to_string());
@@ -83,6 +83,13 @@ impl Root {
 
     pub fn prefix(&self) -> &str {
         &self.prefix
+    }
+
+    /// Takes these files out of a folder's list. Their paths are canonical.
+    pub fn leave_out(&mut self, files: &[PathBuf]) {
+        if let Content::Folder(listed) = &mut self.content {
+            listed.retain(|file| !file.on_disk.as_ref().is_ok_and(|path| files.contains(path)));
+        }
     }
 
     pub fn is_collection(&self) -> bool {

@@ -1,7 +1,7 @@
 //! `braid ingest`.
 
 mod build_output;
-mod collect;
+pub(super) mod collect;
 mod report;
 
 use std::collections::{HashMap, HashSet};
@@ -159,7 +159,12 @@ impl Import<'_> {
             !present.contains(path) && !path.match_indices('/').any(|(at, _)| unseen.contains(&path[..at]))
         };
         let mut gone = std::collections::BTreeSet::new();
+        let unread = self.reports.iter().filter(|report| report["status"] == "FAILED" || report["status"] == "SKIPPED");
+        let unread: Vec<_> = unread.map(|report| &report["path"]).collect();
         for prefix in prefixes {
+            let query =
+                "mutation($prefix: String!, $keep: [String!]!) { forgetUnreadFiles(prefix: $prefix, keep: $keep) }";
+            self.client.ask(query, json!({ "prefix": prefix, "keep": unread })).await?;
             let stored = self.client.nodes("files", prefix, "path").await?;
             gone.extend(stored.iter().map(|file| text(&file["path"])).filter(is_gone).map(str::to_owned));
         }

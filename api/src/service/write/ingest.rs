@@ -40,6 +40,7 @@ impl Service {
     ) -> Result<(Revision, Vec<FileReport>)> {
         let files = compute(|_| recognize(uploads)).await?;
         let written = self.write(move |plan| plan.ingest(files, &tags)).await?;
+        self.remember_unread(&written.value).await?;
         Ok((written.revision, written.value))
     }
 

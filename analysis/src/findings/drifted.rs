@@ -1,0 +1,58 @@
+//! Copies in production that differ in one spot.
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::Place;
+use super::census::Census;
+use crate::drift::{self, Difference, Drift, DriftEntry, DriftIndex, Scope};
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Drifted {
+    /// What was copied, and what the copies differ by.
+    pub title: String,
+    /// The commonest first.
+    pub variants: Vec<Variant>,
+    /// They differ by an operator, which is seldom meant.
+    #[serde(skip)]
+    pub by_operator: bool,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Variant {
+    /// Empty where a step or line is absent.
+    pub text: String,
+    /// The expression or line around it.
+    pub example: Option<String>,
+    pub places: Vec<Place>,
+}
+
+/// The likeliest bugs first.
+pub(super) fn find(census: &Census<'_>) -> Vec<Drifted> {
+    let flows = census.flows.par_iter().filter(|flow| !flow.is_test);
+    let entries: Vec<_> = flows.map(|flow| (flow.name.clone(), DriftEntry::of(flow.flow.clone()))).collect();
+    let mut index = DriftIndex::default();
+    entries.into_iter().for_each(|(name, entry)| index.insert(name, entry));
+    index.drift(|_| true).par_iter().map(in_words).collect()
+}
+
+fn in_words(drift: &Drift) -> Drifted {
+    let place = |place: &drift::Place| match place.step() {
+        Some(step) => Place::of(&place.flow, place.model.step(step)),
+        None => Place { flow: place.flow.clone(), step: None, line: None },
+    };
+    let variants = drift.variants.iter().zip(drift.wordings()).map(|(variant, wording)| Variant {
+        text: wording.text,
+        example: wording.within,
+        places: variant.places.iter().map(place).collect(),
+    });
+    let difference = match (drift.scope, drift.difference) {
+        (Scope::Script, Difference::Step) => "a few lines".to_owned(),
+        (_, difference) => format!("one {difference:?}").to_lowercase(),
+    };
+    Drifted {
+        title: format!("Copies of one {} differ by {difference}", format!("{:?}", drift.scope).to_lowercase()),
+        variants: variants.collect(),
+        by_operator: drift.difference == Difference::Operator,
+    }
+}

@@ -1,0 +1,91 @@
+//! What flows refer to and the estate lacks.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use braid_schema::Dataset;
+use serde::Serialize;
+
+use super::census::{Census, Users, holds_data, is_table};
+use super::names::path_of;
+use crate::lineage::{self, LineageIndex};
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Missing {
+    pub kind: MissingKind,
+    pub name: String,
+    /// The production flows that refer to it.
+    pub flows: Vec<Arc<str>>,
+    /// How many tests do.
+    pub tests: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum MissingKind {
+    /// A flow, procedure or script that is called.
+    Flow,
+    /// A table that no flow writes, in a schema whose tables the estate mostly does write.
+    Writer,
+    /// A variable that nothing gives a value.
+    Variable,
+    /// Any other table or file that no flow writes. It is taken to come from outside.
+    Source,
+}
+
+/// By kind, and the most used first.
+pub(super) fn find(census: &Census<'_>, index: &LineageIndex) -> Vec<Missing> {
+    let mut missing = callees(census);
+    missing.extend(datasets(census));
+    let unset = index.missing().into_iter().filter(|it| it.kind == lineage::MissingKind::Variable);
+    missing.extend(unset.filter_map(|lineage::Missing { name, referred_by: mut flows, .. }| {
+        flows.retain(|flow| !census.estate.identity.has_value(&name, path_of(flow)));
+        let tests = census.datasets.get(&Dataset::variable(&name).key()).map_or(0, |users| users.test_readers);
+        (!flows.is_empty()).then_some(Missing { kind: MissingKind::Variable, name, flows, tests })
+    }));
+    missing.sort_by_key(|it| (it.kind, Reverse(it.flows.len())));
+    missing
+}
+
+fn callees(census: &Census<'_>) -> Vec<Missing> {
+    let mut callees = BTreeMap::new();
+    for flow in &census.flows {
+        for name in flow.references.calls.iter().filter(|callee| callee.missing).map(|callee| &callee.name) {
+            let new = || Missing { kind: MissingKind::Flow, name: name.clone(), flows: Vec::new(), tests: 0 };
+            let missing = callees.entry(name).or_insert_with(new);
+            if flow.is_test { missing.tests += 1 } else { missing.flows.push(flow.name.clone()) }
+        }
+    }
+    callees.into_values().collect()
+}
+
+fn datasets(census: &Census<'_>) -> Vec<Missing> {
+    let schema_of = |users: &Users| {
+        let parts = users.dataset.name_parts();
+        (users.dataset.namespace.to_lowercase(), parts[..parts.len() - 1].join(".").to_lowercase())
+    };
+    // How many more of each schema's tables are written than are not.
+    let mut leads = BTreeMap::<_, isize>::new();
+    for users in census.datasets.values().filter(|users| is_table(&users.dataset)) {
+        *leads.entry(schema_of(users)).or_default() += if users.fillers.is_empty() { -1 } else { 1 };
+    }
+    let unwritten = census.datasets.values().filter(|it| holds_data(&it.dataset) && it.fillers.is_empty());
+    let missing = unwritten.filter(|users| !users.readers.is_empty()).map(|users| {
+        let dataset = &users.dataset;
+        // Without a connection or a schema, nothing tells a source system from the warehouse.
+        let is_placed = dataset.namespace != Dataset::DEFAULT_NAMESPACE || dataset.name.contains('.');
+        let is_gap = is_table(dataset)
+            && is_placed
+            && !dataset.name.ends_with('}')
+            && leads[&schema_of(users)] > 0
+            && !(census.estate.is_written_outside)(dataset);
+        Missing {
+            kind: if is_gap { MissingKind::Writer } else { MissingKind::Source },
+            name: dataset.to_string(),
+            flows: users.readers.iter().map(|reader| census.flows[*reader].name.clone()).collect(),
+            tests: users.test_readers,
+        }
+    });
+    missing.collect()
+}
