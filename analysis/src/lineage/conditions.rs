@@ -7,7 +7,7 @@ use braid_schema::{Edge, Flow, Operation, RouterCase, SideEffect, StepId, Topolo
 /// The most decisions that are kept for a step. Each is still one that it depends on.
 const MAX_CONDITIONS: usize = 32;
 
-pub(super) struct Conditions<'a> {
+pub(crate) struct Conditions<'a> {
     flow: &'a Flow,
     /// By step, the outcomes that every way to it passes: a step and one of its ports.
     outcomes: Vec<BTreeSet<(StepId, &'a str)>>,
@@ -16,7 +16,7 @@ pub(super) struct Conditions<'a> {
 impl<'a> Conditions<'a> {
     /// In a job, any one of the control edges into a step starts it. Elsewhere they only give an order, unless they
     /// leave a router.
-    pub(super) fn of(flow: &'a Flow) -> Self {
+    pub(crate) fn of(flow: &'a Flow) -> Self {
         let topology = flow.topology();
         let is_job = flow.steps.iter().any(|step| step.operation == Operation::Pass { effect: SideEffect::Start });
         let mut outcomes = vec![BTreeSet::new(); flow.steps.len()];
@@ -36,8 +36,13 @@ impl<'a> Conditions<'a> {
         Self { flow, outcomes }
     }
 
+    /// The decisions that it depends on, each with the port that leads to it.
+    pub(crate) fn outcomes(&self, step: StepId) -> &BTreeSet<(StepId, &'a str)> {
+        &self.outcomes[step.index()]
+    }
+
     /// What must hold for the step to run, in words.
-    pub(super) fn of_step(&self, step: StepId) -> Vec<String> {
+    pub(crate) fn of_step(&self, step: StepId) -> Vec<String> {
         self.outcomes[step.index()].iter().map(|(decision, port)| self.spell(*decision, port)).collect()
     }
 

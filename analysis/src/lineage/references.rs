@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use braid_schema::{Column, Dataset, DatasetKey, Expr, Flow, Operation, Step, variables_in};
 
+use super::LineageIndex;
+
 /// The lasting datasets and the flows that a flow's enabled steps use, those inside its sub-flows included.
 /// A subflow that a refactoring made uses no dataset itself: each caller does, with its own arguments.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -106,13 +108,29 @@ fn collect(flow: &Flow, reads: &mut Datasets, writes: &mut Datasets) {
     visit(flow, &mut |flow, Step { operation, .. }| {
         operation.datasets_read().iter().for_each(|dataset| note(reads, dataset));
         operation.datasets_written().iter().for_each(|dataset| note(writes, dataset));
-        let datasets = operation.datasets_read().iter().chain(operation.datasets_written());
-        let in_names = datasets.flat_map(|dataset| variables_in(&dataset.namespace).chain(variables_in(&dataset.name)));
-        let parts = operation.expressions().into_iter().flat_map(|(_, expr)| expr.descendants());
-        let in_expressions =
-            parts.filter_map(|part| if let Expr::Variable(name) = part { Some(name.as_str()) } else { None });
-        in_names.chain(in_expressions).for_each(|name| note(reads, &flow.variable(name)));
+        variables_read(flow, operation).for_each(|variable| note(reads, &variable));
     });
+}
+
+/// Those in the names of its datasets and in its expressions.
+pub(crate) fn variables_read(flow: &Flow, operation: &Operation) -> impl Iterator<Item = Dataset> {
+    let datasets = operation.datasets_read().iter().chain(operation.datasets_written());
+    let in_names = datasets.flat_map(|dataset| variables_in(&dataset.namespace).chain(variables_in(&dataset.name)));
+    let parts = operation.expressions().into_iter().flat_map(|(_, expr)| expr.descendants());
+    let in_expressions =
+        parts.filter_map(|part| if let Expr::Variable(name) = part { Some(name.as_str()) } else { None });
+    in_names.chain(in_expressions).map(|name| flow.variable(name))
+}
+
+impl LineageIndex {
+    pub(crate) fn model(&self, name: &str) -> Option<&Flow> {
+        self.flows.get(name).map(|flow| &**flow)
+    }
+
+    /// The flows that write a dataset, in name order.
+    pub(crate) fn writing_models(&self, dataset: &DatasetKey) -> impl Iterator<Item = &Flow> + use<'_> {
+        self.users(dataset).into_iter().flat_map(|users| &users.writers).filter_map(|name| self.model(name))
+    }
 }
 
 fn note(datasets: &mut Datasets, dataset: &Dataset) {

@@ -140,18 +140,18 @@ fn parts(key: &DatasetKey) -> impl Iterator<Item = &str> {
     key.name.rsplit(is_separator).filter(|part| !part.is_empty())
 }
 
-pub(super) fn last_part(key: &DatasetKey) -> String {
+pub(crate) fn last_part(key: &DatasetKey) -> String {
     parts(key).next().unwrap_or_default().to_lowercase()
 }
 
 /// They are compared from the name outwards, until one ends or holds a variable.
-fn qualifiers_agree(a: &DatasetKey, b: &DatasetKey) -> bool {
+pub(crate) fn qualifiers_agree(a: &DatasetKey, b: &DatasetKey) -> bool {
     let mut pairs = parts(a).zip(parts(b)).skip(1).take_while(|(a, b)| !(a.contains("${") || b.contains("${")));
     is_path(a) == is_path(b) && pairs.all(|(a, b)| a.eq_ignore_ascii_case(b))
 }
 
 /// The fixed texts of a name, before, between and after its variables and wildcards.
-pub(super) fn pieces(name: &str) -> Vec<&str> {
+pub(crate) fn pieces(name: &str) -> Vec<&str> {
     let mut texts = name.split("${");
     let fixed = texts.next().into_iter().chain(texts.map(|rest| rest.split_once('}').map_or("", |(_, after)| after)));
     fixed.flat_map(|text| text.split(".*")).flat_map(|text| text.split('*')).collect()

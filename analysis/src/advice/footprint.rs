@@ -1,0 +1,292 @@
+//! What some steps read and write, with all the flows that they call and the tables behind the views that they read.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use braid_schema::{Dataset, DatasetKey, DatasetKind, Expr, Flow, Operation, SideEffect, StepId, WriteMode};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::budget::Budget;
+use super::dependency::{Access, Dependency, DependencyKind, Resource};
+use super::doubt::{Doubt, DoubtKind};
+use crate::Cancel;
+use crate::lineage::LineageIndex;
+use crate::lineage::references::variables_read;
+use crate::lineage::spellings::{last_part, pieces, qualifiers_agree};
+
+/// The steps, datasets and pairs of names that one survey looks at.
+const WORK: usize = 50_000_000;
+/// The gravest of one footprint are kept.
+const MAX_DOUBTS: usize = 8;
+/// A dataset that may be more others than this is marked, and orders nothing.
+const MAX_RIVALS: usize = 16;
+
+/// Datasets go by their numbers in a [`Survey`].
+#[derive(Debug, Clone, Default)]
+pub(super) struct Footprint {
+    pub reads: BTreeSet<usize>,
+    pub writes: BTreeSet<usize>,
+    /// Those of the writes that do more than add rows to a table.
+    pub changes: BTreeSet<usize>,
+    pub doubts: BTreeSet<Doubt>,
+    /// It may stop or hold up the run, or hands rows to what follows it.
+    pub is_gate: bool,
+}
+
+/// Why one task or job waits for another.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Link {
+    pub from: usize,
+    pub kind: DependencyKind,
+    pub dataset: Option<Dataset>,
+    /// Otherwise the two use datasets that may be one.
+    pub is_certain: bool,
+}
+
+/// A flow's footprint without those of the flows that it only names.
+#[derive(Default)]
+struct Own<'a> {
+    footprint: Footprint,
+    callees: Vec<&'a str>,
+}
+
+pub(super) struct Survey<'a> {
+    estate: &'a LineageIndex,
+    budget: Budget<'a>,
+    datasets: Vec<Dataset>,
+    numbers: FxHashMap<DatasetKey, usize>,
+    flows: FxHashMap<&'a str, Rc<Own<'a>>>,
+    /// By flow, the datasets that each of its views is made of.
+    views: FxHashMap<*const Flow, Rc<Views<'a>>>,
+    behind: FxHashMap<usize, Vec<usize>>,
+}
+
+type Views<'a> = BTreeMap<DatasetKey, Vec<&'a Dataset>>;
+
+impl Footprint {
+    pub fn doubt(&mut self, doubt: Doubt) {
+        self.doubts.insert(doubt);
+        if self.doubts.len() > MAX_DOUBTS {
+            self.doubts.pop_last();
+        }
+    }
+
+    pub fn add(&mut self, other: &Self, within: Option<&str>) {
+        self.reads.extend(&other.reads);
+        self.writes.extend(&other.writes);
+        self.changes.extend(&other.changes);
+        self.is_gate |= other.is_gate;
+        for doubt in &other.doubts {
+            self.doubt(Doubt { within: doubt.within.as_deref().or(within).map(str::to_owned), ..doubt.clone() });
+        }
+    }
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(estate: &'a LineageIndex, cancel: &'a Cancel) -> Self {
+        let (datasets, numbers, flows, views, behind) = Default::default();
+        Self { estate, budget: Budget::new(WORK, cancel), datasets, numbers, flows, views, behind }
+    }
+
+    pub fn dataset(&self, number: usize) -> &Dataset {
+        &self.datasets[number]
+    }
+
+    pub fn is_cut_short(&self) -> bool {
+        self.budget.is_spent()
+    }
+
+    /// With `is_whole`, what lives only while the flow runs is left out.
+    pub fn footprint(&mut self, flow: &'a Flow, steps: impl IntoIterator<Item = StepId>, is_whole: bool) -> Footprint {
+        let mut own = Own::default();
+        self.collect(flow, &mut steps.into_iter(), !is_whole, &mut own);
+        let (Own { mut footprint, callees: mut pending }, mut seen) = (own, FxHashSet::default());
+        while let Some(name) = pending.pop() {
+            if !seen.insert(name) {
+                continue;
+            }
+            let Some(callee) = self.callee(name) else {
+                footprint.doubt(Doubt::new(DoubtKind::MissingCallee, name));
+                continue;
+            };
+            let Footprint { reads, writes, doubts, .. } = &callee.footprint;
+            if self.budget.spend(1 + reads.len() + writes.len() + doubts.len() + callee.callees.len()) {
+                footprint.add(&callee.footprint, Some(name));
+                pending.extend(&callee.callees);
+            } else {
+                footprint.doubt(Doubt::new(DoubtKind::NotFollowed, name));
+            }
+        }
+        let mut unopened = Vec::from_iter(footprint.reads.iter().copied());
+        while let Some(dataset) = unopened.pop() {
+            let behind = self.behind(dataset, flow);
+            if !self.budget.spend(behind.len()) && !behind.is_empty() {
+                footprint.doubt(Doubt::new(DoubtKind::NotFollowed, self.dataset(dataset)));
+                break;
+            }
+            unopened.extend(behind.into_iter().filter(|table| footprint.reads.insert(*table)));
+        }
+        footprint
+    }
+
+    /// What each does as an operator. A write may also hit the datasets that may be the same under another name.
+    /// A doubt about a pattern of files goes if nobody writes a file.
+    pub fn accesses(&mut self, footprints: &mut [Footprint]) -> Vec<Access> {
+        let written: BTreeSet<usize> = footprints.iter().flat_map(|it| &it.writes).copied().collect();
+        let writes_files = written.iter().any(|dataset| self.datasets[*dataset].kind == DatasetKind::File);
+        let rivals = self.rivals(&written);
+        let resources = |datasets: &mut dyn Iterator<Item = &usize>| datasets.map(|it| self.resource(*it)).collect();
+        let access = |footprint: &mut Footprint| {
+            footprint.doubts.retain(|doubt| writes_files || doubt.kind != DoubtKind::FilePattern);
+            if let Some(dataset) = footprint.writes.iter().find(|it| rivals.get(it).is_some_and(Option::is_none)) {
+                footprint.doubt(Doubt::new(DoubtKind::OtherSpelling, self.dataset(*dataset)));
+            }
+            let others = footprint.writes.iter().filter_map(|dataset| rivals.get(dataset)).flatten().flatten();
+            Access {
+                reads: resources(&mut footprint.reads.iter()),
+                writes: resources(&mut footprint.writes.iter()),
+                may_write: resources(&mut others.filter(|other| !footprint.writes.contains(other))),
+                ..Access::default()
+            }
+        };
+        footprints.iter_mut().map(access).collect()
+    }
+
+    /// The most telling of an operator's dependencies on each earlier one.
+    pub fn links(&self, dependencies: &[Dependency], footprints: &[Footprint]) -> Vec<Link> {
+        let is_certain = |&&Dependency { from, to, kind, resource }: &&Dependency| {
+            resource.is_none_or(|(Resource::Variable(dataset) | Resource::System(dataset))| {
+                (kind == DependencyKind::Anti || footprints[from].writes.contains(&dataset))
+                    && (kind == DependencyKind::Data || footprints[to].writes.contains(&dataset))
+            })
+        };
+        let link = |all: &[Dependency]| {
+            let best = all.iter().find(is_certain).unwrap_or(&all[0]);
+            let dataset = best.resource.map(|(Resource::Variable(it) | Resource::System(it))| self.dataset(it).clone());
+            Link { from: best.from, kind: best.kind, dataset, is_certain: is_certain(&best) }
+        };
+        dependencies.chunk_by(|a, b| a.from == b.from).map(link).collect()
+    }
+
+    pub fn resource(&self, number: usize) -> Resource {
+        match self.datasets[number].kind {
+            DatasetKind::Table | DatasetKind::View | DatasetKind::File => Resource::System(number),
+            DatasetKind::Variable | DatasetKind::Temporary | DatasetKind::Port => Resource::Variable(number),
+        }
+    }
+
+    fn number(&mut self, dataset: &Dataset) -> usize {
+        *self.numbers.entry(dataset.key()).or_insert_with(|| {
+            self.datasets.push(dataset.clone());
+            self.datasets.len() - 1
+        })
+    }
+
+    fn callee(&mut self, name: &'a str) -> Option<Rc<Own<'a>>> {
+        if !self.flows.contains_key(name) {
+            let (flow, mut own) = (self.estate.model(name)?, Own::default());
+            self.collect(flow, &mut flow.step_ids(), false, &mut own);
+            self.flows.insert(name, Rc::new(own));
+        }
+        self.flows.get(name).cloned()
+    }
+
+    /// `is_shared` says that the flow's temporary datasets are those of the flow that is asked about.
+    fn collect(&mut self, flow: &'a Flow, steps: &mut dyn Iterator<Item = StepId>, is_shared: bool, own: &mut Own<'a>) {
+        for step in steps.map(|step| flow.step(step)).filter(|step| !step.disabled) {
+            let (operation, name) = (&step.operation, step.origin.as_ref().unwrap_or(&step.name));
+            let appends = matches!(operation, Operation::Target(target) if target.mode == WriteMode::Append);
+            let variables: Vec<Dataset> = variables_read(flow, operation).collect();
+            let reads = operation.datasets_read().iter().chain(&variables).map(|dataset| (dataset, false));
+            for (dataset, is_written) in reads.chain(operation.datasets_written().iter().map(|dataset| (dataset, true)))
+            {
+                own.footprint.is_gate |= dataset.kind == DatasetKind::Port;
+                if is_shared || dataset.is_lasting() {
+                    self.note(dataset, is_written, appends, &mut own.footprint);
+                }
+            }
+            let mut parts = operation.expressions().into_iter().flat_map(|(_, expr)| expr.descendants());
+            // Code that calls and assigns nothing, such as a name that fits several columns, touches no dataset.
+            if parts.any(|part| matches!(part, Expr::Unknown { text, .. } if text.contains(['(', '=']))) {
+                own.footprint.doubt(Doubt::new(DoubtKind::UnknownExpression, name));
+            }
+            match operation {
+                Operation::Opaque(_) => own.footprint.doubt(Doubt::new(DoubtKind::OpaqueStep, name)),
+                Operation::Pass { effect: SideEffect::Abort | SideEffect::Wait } => own.footprint.is_gate = true,
+                Operation::Call(call) if call.missing => {
+                    own.footprint.doubt(Doubt::new(DoubtKind::MissingCallee, &call.callee));
+                }
+                Operation::Call(call) => {
+                    if call.guessed {
+                        own.footprint.doubt(Doubt::new(DoubtKind::GuessedCallee, &call.callee));
+                    }
+                    let is_shared = is_shared && (call.extracted || call.procedure.is_some());
+                    match call.inner() {
+                        Some(inner) => self.collect(inner, &mut inner.step_ids(), is_shared, own),
+                        None => own.callees.push(&call.callee),
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn note(&mut self, dataset: &Dataset, is_written: bool, appends: bool, footprint: &mut Footprint) {
+        let number = self.number(dataset);
+        if is_written { &mut footprint.writes } else { &mut footprint.reads }.insert(number);
+        if is_written && !(appends && dataset.kind == DatasetKind::Table) {
+            footprint.changes.insert(number);
+        }
+        if dataset.name.contains(['$', '*']) && pieces(&last_part(&dataset.key())).len() > 1 {
+            let is_pattern = dataset.kind == DatasetKind::File && !is_written;
+            footprint
+                .doubt(Doubt::new(if is_pattern { DoubtKind::FilePattern } else { DoubtKind::RunTimeName }, dataset));
+        }
+    }
+
+    /// What a dataset is made of, if it is a view. The flow may be a draft, which the estate does not hold.
+    fn behind(&mut self, dataset: usize, flow: &'a Flow) -> Vec<usize> {
+        if let Some(known) = self.behind.get(&dataset) {
+            return known.clone();
+        }
+        let (key, mut tables) = (self.datasets[dataset].key(), Vec::new());
+        for definer in self.estate.writing_models(&key).chain([flow]) {
+            let views = self.views.entry(definer).or_insert_with(|| Rc::new(views_of(definer))).clone();
+            tables.extend(views.get(&key).into_iter().flatten().map(|table| self.number(table)));
+        }
+        self.behind.entry(dataset).or_insert(tables).clone()
+    }
+
+    /// For each written dataset that may be others, those, or `None` if they are too many to tell.
+    fn rivals(&mut self, written: &BTreeSet<usize>) -> FxHashMap<usize, Option<Vec<usize>>> {
+        let mut namesakes = BTreeMap::<String, Vec<(usize, DatasetKey)>>::new();
+        for number in (0..self.datasets.len()).filter(|number| self.resource(*number) == Resource::System(*number)) {
+            let key = self.datasets[number].key();
+            namesakes.entry(last_part(&key)).or_default().push((number, key));
+        }
+        let mut rivals = FxHashMap::default();
+        for group in namesakes.values().filter(|group| group.len() > 1) {
+            for (number, key) in group.iter().filter(|(number, _)| written.contains(number)) {
+                let others = group.iter().filter(|(other, its)| other != number && qualifiers_agree(key, its));
+                let found =
+                    self.budget.spend(group.len()).then(|| Vec::from_iter(others.take(MAX_RIVALS + 1).map(|it| it.0)));
+                rivals.insert(*number, found.filter(|found| found.len() <= MAX_RIVALS));
+            }
+        }
+        rivals
+    }
+}
+
+fn views_of(flow: &Flow) -> Views<'_> {
+    let view = |step| flow.step(step).operation.datasets_written().iter().find(|it| it.kind == DatasetKind::View);
+    let (mut views, mut topology) = (Views::new(), None);
+    for (step, view) in flow.step_ids().filter_map(|step| Some((step, view(step)?))) {
+        let topology = topology.get_or_insert_with(|| flow.topology());
+        let (tables, mut pending, mut seen) = (views.entry(view.key()).or_default(), vec![step], FxHashSet::default());
+        while let Some(step) = pending.pop() {
+            tables.extend(flow.step(step).operation.datasets_read().iter().filter(|it| it.is_lasting()));
+            pending.extend(topology.inputs(step).iter().map(|edge| edge.from).filter(|from| seen.insert(*from)));
+        }
+    }
+    views
+}

@@ -1,0 +1,146 @@
+//! Cuts a flow into tasks, and puts them into the plan that runs one at a time.
+
+mod groups;
+mod loops;
+mod reorder;
+mod scopes;
+
+use std::collections::BTreeSet;
+
+use braid_schema::{Edge, Flow, Operation, StepId};
+use fixedbitset::FixedBitSet;
+pub use groups::Grain;
+pub(super) use loops::Loop;
+use scopes::{Scope, Scopes};
+
+use super::Subject;
+use super::dependency::Access;
+use super::footprint::{Footprint, Survey};
+use super::graph::ancestors;
+use super::numbers::total;
+use super::plan::{Lanes, Path, Plan, Time};
+use crate::Cancel;
+
+/// Tasks go by their places in an order in which they can run, in which each Switch and loop is in one piece.
+pub(super) struct Tasks<'a> {
+    pub subject: Subject<'a>,
+    pub survey: Survey<'a>,
+    pub steps: Vec<Vec<StepId>>,
+    /// A flow with a step for each task.
+    pub graph: Flow,
+    pub conditions: Vec<Vec<String>>,
+    pub footprints: Vec<Footprint>,
+    /// With the order that the flow gives them.
+    pub accesses: Vec<Access>,
+    /// By that order.
+    pub ancestors: Vec<FixedBitSet>,
+    pub loops: Vec<Loop>,
+    scopes: Vec<Vec<Scope>>,
+}
+
+impl<'a> Tasks<'a> {
+    pub fn of(subject: Subject<'a>, grain: Option<Grain>, guessed_rounds: f64, cancel: &'a Cancel) -> Self {
+        let mut unordered = groups::of(subject.flow, grain);
+        let order = Scopes::of(&groups::graph(subject, &unordered)).order();
+        let steps: Vec<_> = order.into_iter().map(|task| std::mem::take(&mut unordered[task])).collect();
+        let graph = groups::graph(subject, &steps);
+        let Scopes { scopes, conditions, cycles, .. } = Scopes::of(&graph);
+
+        let mut survey = Survey::new(subject.estate, cancel);
+        let footprint = |steps: &Vec<StepId>| survey.footprint(subject.flow, steps.iter().copied(), false);
+        let mut footprints: Vec<_> = steps.iter().map(footprint).collect();
+        let mut accesses = survey.accesses(&mut footprints);
+        for edge in graph.edges.iter().filter(|edge| !edge.back) {
+            let access = &mut accesses[edge.to.index()];
+            if edge.carries_rows() { &mut access.rows_from } else { &mut access.after }.push(edge.from.index());
+        }
+        for (access, _) in accesses.iter_mut().zip(&scopes).filter(|(_, scopes)| !scopes.is_empty()) {
+            access.may_write.append(&mut access.writes);
+        }
+        let ancestors = ancestors(accesses.iter().map(|it| it.rows_from.iter().chain(&it.after).copied()));
+        let loops = Vec::new();
+        let mut tasks =
+            Self { subject, survey, steps, graph, conditions, footprints, accesses, ancestors, loops, scopes };
+        tasks.loops = tasks.find_loops(cycles, guessed_rounds);
+        tasks
+    }
+
+    pub fn len(&self) -> usize {
+        self.steps.len()
+    }
+
+    pub fn name(&self, task: usize) -> &str {
+        &self.graph.steps[task].name
+    }
+
+    /// Of one execution of each, which in a loop is one round.
+    pub fn times(&self, wait_share: f64) -> Vec<Time> {
+        let mut rounds = vec![1.0; self.len()];
+        for found in self.loops.iter().filter(|found| found.is_in_plan) {
+            found.tasks.iter().for_each(|task| rounds[*task] = found.rounds);
+        }
+        let time = |(steps, rounds): (&Vec<StepId>, f64)| {
+            let times: Vec<Time> = steps.iter().map(|step| self.time(*step, rounds, wait_share)).collect();
+            Time { seconds: total(times.iter().map(|it| it.seconds)), wait: total(times.iter().map(|it| it.wait)) }
+        };
+        self.steps.iter().zip(rounds).map(time).collect()
+    }
+
+    /// Of one of a step's rounds. What a run measured of it covers them all.
+    pub fn time(&self, step: StepId, rounds: f64, wait_share: f64) -> Time {
+        let Subject { flow, estimate, measured, .. } = self.subject;
+        let priced = estimate.step(step);
+        let covers_all = measured.step(step).is_some_and(|it| it.seconds.is_some() || it.rounds.is_some())
+            || matches!(&flow.step(step).operation, Operation::Call(it) if it.body.is_some() && !it.inputs.is_empty());
+        let once = if priced.frequency > 0.0 { priced.seconds / priced.frequency } else { priced.elapsed };
+        let seconds = if covers_all { once / rounds.max(1.0) } else { once };
+        let share = priced.wait.filter(|_| priced.seconds > 0.0).map_or(wait_share, |wait| wait / priced.seconds);
+        Time { seconds, wait: seconds * share.min(1.0) }
+    }
+
+    /// With its Switches and loops, and no Fork.
+    pub fn serial_plan(&self) -> Plan {
+        self.nest(&Vec::from_iter(0..self.len()), 0)
+    }
+
+    fn nest(&self, tasks: &[usize], depth: usize) -> Plan {
+        let scope = |task: usize, depth: usize| self.scopes[task].get(depth);
+        let runs = tasks.chunk_by(|a, b| scope(*a, depth).is_some() && scope(*a, depth) == scope(*b, depth));
+        Plan::list(runs.map(|run| match scope(run[0], depth) {
+            Some(Scope::Loop(number)) => self.repeated(*number, self.nest(run, depth + 1)),
+            Some(Scope::Switch(decision)) => {
+                let paths = run.chunk_by(|a, b| scope(*a, depth + 1) == scope(*b, depth + 1)).map(|path| {
+                    let port = scope(path[0], depth + 1).and_then(Scope::port).unwrap_or_default().to_owned();
+                    Path { probability: self.probability(*decision, &port), port, body: self.nest(path, depth + 2) }
+                });
+                Plan::Switch { decision: *decision, paths: paths.collect() }
+            }
+            _ => {
+                let own = self.loops.iter().position(|it| it.is_in_plan && it.call.is_some() && it.tasks == run);
+                own.map_or(Plan::Task(run[0]), |number| self.repeated(number, Plan::Task(run[0])))
+            }
+        }))
+    }
+
+    fn repeated(&self, number: usize, body: Plan) -> Plan {
+        Plan::Loop { number, rounds: self.loops[number].rounds, lanes: Lanes::ONE, body: Box::new(body) }
+    }
+
+    /// Where no run has counted, a step succeeds, and a router's cases share evenly what is left.
+    fn probability(&self, decision: usize, port: &str) -> f64 {
+        let counted =
+            self.steps[decision].iter().map(|step| self.subject.estimate.shares(*step)).rfind(|it| !it.is_empty());
+        let counted = counted.unwrap_or_default();
+        if let Some((_, share)) = counted.iter().find(|(name, _)| name == port) {
+            return share.min(1.0);
+        }
+        let left = (1.0 - total(counted.iter().map(|(_, share)| *share))).max(0.0);
+        let mut open: BTreeSet<&str> = match &self.graph.steps[decision].operation {
+            Operation::Router { cases, .. } => cases.iter().map(|case| case.port.as_str()).collect(),
+            _ if port == Edge::FAILURE && counted.is_empty() => return 0.0,
+            _ => return left,
+        };
+        counted.iter().for_each(|(name, _)| _ = open.remove(name.as_str()));
+        if open.contains(port) { left / open.len() as f64 } else { 0.0 }
+    }
+}
