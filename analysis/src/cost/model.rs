@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use braid_schema::{Dataset, DatasetKey};
+use braid_schema::{Dataset, DatasetKey, DatasetKind, Flow};
 
-use super::{Basis, Engine, Measured, Statistics};
+use super::{Basis, Engine, Estimate, Measured, Statistics};
 
 #[derive(Clone, Copy)]
 pub struct Model<'a> {
@@ -47,6 +47,19 @@ impl<'a> Model<'a> {
     }
 }
 
+impl Callee {
+    pub fn of(flow: &Flow, estimate: &Estimate) -> Self {
+        Self {
+            seconds: estimate.seconds(),
+            elapsed: estimate.critical_path(flow).seconds,
+            growth: 1.0,
+            basis: estimate.basis(),
+            is_partial: estimate.is_partial(),
+            assumed: estimate.assumed().cloned().collect(),
+        }
+    }
+}
+
 impl Default for WhatIf {
     fn default() -> Self {
         AS_IT_IS.clone()
@@ -61,7 +74,7 @@ impl WhatIf {
     /// The rows that a dataset would have, if they are not its `present` ones.
     pub(super) fn rows(&self, dataset: &Dataset, present: f64) -> Option<f64> {
         let named = if self.rows.is_empty() { None } else { self.rows.get(&dataset.key()).copied() };
-        let is_data = dataset.is_lasting() && dataset.kind != braid_schema::DatasetKind::Variable;
+        let is_data = dataset.is_lasting() && dataset.kind != DatasetKind::Variable;
         named.or((self.scale != 1.0 && is_data).then_some(present * self.scale))
     }
 }

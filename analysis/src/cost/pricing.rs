@@ -102,19 +102,9 @@ fn width<'a>(flow: &Flow, sides: impl Iterator<Item = (&'a [ColumnId], f64)>) ->
 
 /// A body that is given rows is priced for those. Otherwise the called flow's own runs know better.
 fn callee(operation: &Operation, counted: &Counted, has_no_input: bool, model: &Model<'_>) -> Option<Callee> {
-    let Operation::Call(Call { callee, .. }) = operation else { return None };
+    let Operation::Call(Call { callee, body, .. }) = operation else { return None };
     let by_itself = model.callees.get(callee).filter(|_| has_no_input || counted.inside.is_none());
-    by_itself.cloned().or_else(|| {
-        let inside = counted.inside.as_ref()?;
-        Some(Callee {
-            seconds: inside.seconds(),
-            elapsed: inside.seconds(),
-            growth: 1.0,
-            basis: inside.basis(),
-            is_partial: inside.is_partial(),
-            assumed: inside.assumed().cloned().collect(),
-        })
-    })
+    by_itself.cloned().or_else(|| Some(Callee::of(body.as_ref()?, counted.inside.as_ref()?)))
 }
 
 /// The measured steps' seconds for each unit of abstract cost, in ascending order.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::run::lasting_names;
 use super::{Correlations, Observation, Run, Series, Settings};
-use crate::cost::{Basis, Measured, PathForecast, Statistics, StepForecast};
+use crate::cost::{Basis, Measured, Model, PathForecast, Statistics, StepForecast, price};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -117,7 +117,25 @@ impl Summary {
             ..StepForecast::default()
         };
         let steps = lasting_names(flow).into_iter().map(|name| self.steps.get(&name).map(step).unwrap_or_default());
-        Measured::new(flow, steps.collect(), statistics, settings.engine)
+        let mut steps: Vec<_> = steps.collect();
+        if let Some(duration) = self.seconds(settings).filter(|_| self.divides_duration(flow)) {
+            let counted = Measured { steps };
+            let defaults = price(flow, &Model::new(statistics, &counted, settings.engine));
+            let stretch = duration / defaults.critical_path(flow).seconds.max(f64::MIN_POSITIVE);
+            steps = counted.steps;
+            for (id, step) in flow.step_ids().zip(&mut steps).filter(|(id, _)| !flow.step(*id).disabled) {
+                (step.seconds, step.time_basis) = (Some(defaults.step(id).elapsed * stretch), Basis::Scaled);
+            }
+        }
+        Measured::new(flow, steps, statistics, settings.engine)
+    }
+
+    /// Only whole runs were timed, so the steps get parts of that time in the ratio of their default prices. A job's
+    /// steps do not, as the flows that it calls know better.
+    pub fn divides_duration(&self, flow: &Flow) -> bool {
+        self.seconds != Series::default()
+            && self.steps.values().all(|step| step.seconds == Series::default())
+            && !flow.steps.iter().any(|step| matches!(&step.operation, Operation::Call(call) if call.body.is_none()))
     }
 }
 

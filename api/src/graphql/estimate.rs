@@ -14,6 +14,7 @@ use super::page::Connection;
 use super::service;
 use super::step::{Graph, Step};
 use crate::error::Result;
+use crate::service::measurements::{Costing, Question};
 use crate::service::{Merged, compute};
 
 pub(super) struct Estimate {
@@ -64,17 +65,33 @@ enum MergeObstacleKind {
 }
 
 impl Estimate {
-    /// With the sizes that datasets have now, or had at a revision.
+    /// The price that `Flow.cost` gives, but without the flows that it calls. In the past, only stated sizes count.
+    pub async fn of_flow(context: &Context<'_>, flow: &Flow, inlined: Arc<braid_schema::Flow>) -> Result<Self> {
+        if flow.as_of.is_some_and(|revision| revision != service(context).revision()) {
+            return Self::of(context, Graph::Single(inlined), flow.as_of).await;
+        }
+        let question = Question { is_draft: flow.draft, ..Question::default() };
+        let Costing { flow, statistics, measured, .. } = service(context).costing_for(&flow.stored, question).await?;
+        compute(move |_| {
+            let is_as_stored = flow.model.extracted_calls().next().is_none();
+            let measured = if is_as_stored { measured } else { measured.carried(&flow.model, &inlined) };
+            let estimate = cost::price(&inlined, &cost::Model::new(&statistics, &measured, statistics.engine));
+            Self { estimate, graph: Graph::Single(inlined) }
+        })
+        .await
+    }
+
+    /// As the run-time objective prices it now, or did at a revision.
     pub async fn of(context: &Context<'_>, graph: Graph, as_of: Option<Revision>) -> Result<Self> {
         let objective = service(context).run_time(as_of).await?;
         compute(move |_| Self { estimate: cost::estimate(graph.flow(), objective.statistics()), graph }).await
     }
 }
 
-/// Rests on the row counts that users gave, and on fixed guesses for filters and groups. It serves to compare plans.
+/// Rests on what runs measured, else on the row counts that users gave and on fixed guesses. It serves to compare plans.
 #[Object]
 impl Estimate {
-    /// The time of all steps on one core of an engine like DuckDB.
+    /// The time of all steps as measured, else on one core of an engine like DuckDB.
     async fn seconds(&self) -> f64 {
         self.estimate.seconds()
     }

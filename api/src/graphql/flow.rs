@@ -10,7 +10,7 @@ use braid_schema::native;
 use braid_store::{Revision, StoredFlow};
 
 use super::advice::Advice;
-use super::cost::Cost;
+use super::cost::{Cost, WhatIfInput};
 use super::dataset::{Dataset, TargetColumn};
 use super::dictionary::{Bpmn, wishes};
 use super::diff::FlowDiff;
@@ -126,15 +126,22 @@ impl Flow {
         allowed(context, self.stored.model.step_ids().map(|id| Step::of(&self.stored.model, id)))
     }
 
-    /// Rows and time for each step, with the row counts of now or of `asOf`. Extracted subflows are put back first.
+    /// Rows and time for each step, with its runs and the row counts of now, or with those of `asOf`.
+    /// Extracted subflows are put back first.
     async fn estimate(&self, context: &Context<'_>) -> Result<Estimate> {
         let inlined = self.analyse(|flow| Arc::new(flow.inlined().into_owned())).await?;
-        Estimate::of(context, Graph::Single(inlined), self.as_of).await
+        Estimate::of_flow(context, self, inlined).await
     }
 
     /// Rows and time as its runs measured them, with stated defaults where none did.
-    async fn cost(&self) -> Cost {
-        Cost(self.clone())
+    async fn cost(
+        &self,
+        context: &Context<'_>,
+        #[graphql(default)] what_if: Vec<WhatIfInput>,
+        #[graphql(default = 1.0, desc = "Multiplies the rows of every table and file that `whatIf` does not name.")]
+        scale: f64,
+    ) -> Result<Cost> {
+        Cost::of(context, self, what_if, scale).await
     }
 
     /// Cheaper versions of it, by that cost.

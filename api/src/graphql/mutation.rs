@@ -44,6 +44,7 @@ impl EstateMutations {
     ) -> Result<IngestReport> {
         let uploads = files.into_iter().map(Into::into).collect();
         let (revision, reports) = service(context).ingest(uploads, tags.unwrap_or_default()).await?;
+        service(context).learn_from_files(reports.iter().map(|report| report.path.clone()).collect()).await?;
         Ok(IngestReport {
             revision,
             files: reports.into_iter().map(|report| FileReport { report, draft: false }).collect(),

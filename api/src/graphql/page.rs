@@ -5,6 +5,7 @@ use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 
 use super::cluster::Duplicate;
+use super::cost::{MeasuredDataset, MeasuredFlow};
 use super::drift::Drift;
 use super::duplicates::Template;
 use super::estimate::{Saving, StepEstimate};
@@ -43,6 +44,8 @@ const MAX_PAGE: usize = 1000;
 #[graphql(concrete(name = "PlannedExtractionConnection", params(PlannedExtraction)))]
 #[graphql(concrete(name = "PreviewedCallerConnection", params(PreviewedCaller)))]
 #[graphql(concrete(name = "DatasetStatisticsConnection", params(DatasetStatistics)))]
+#[graphql(concrete(name = "MeasuredFlowConnection", params(MeasuredFlow)))]
+#[graphql(concrete(name = "MeasuredDatasetConnection", params(MeasuredDataset)))]
 #[graphql(concrete(name = "StepEstimateConnection", params(StepEstimate)))]
 #[graphql(concrete(name = "SavingConnection", params(Saving)))]
 pub(super) struct Connection<T: OutputType> {

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Bound;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use braid_analysis::consolidation::RunTime;
+use braid_analysis::cost::Statistics;
 use braid_formats::{file_key, table_key};
 use braid_schema::{Identity, IdentityRule, TableDefinition};
 use braid_store::{
@@ -12,6 +12,7 @@ use braid_store::{
 };
 
 use super::DatasetSize;
+use super::measurements::Learned;
 use super::settings::Setting;
 use crate::error::Result;
 
@@ -28,7 +29,9 @@ pub(super) struct Catalog {
     pub multi_flows: BTreeMap<String, Arc<StoredMultiFlow>>,
     pub settings: Settings,
     /// Follows the sizes of datasets among the settings.
-    pub run_time: Arc<RunTime>,
+    pub sizes: Statistics,
+    /// Follows the log of what runs measured, which changes without a write.
+    pub learned: Mutex<Learned>,
     /// Follows the rules among the settings.
     pub identity: Arc<Identity>,
     pub directory: Directory,
@@ -60,6 +63,7 @@ impl Catalog {
         }
         catalog.multi_flows = store.multi_flows().await?.into_iter().map(|it| (it.name.clone(), it.into())).collect();
         catalog.settings = store.settings(None, revision).await?;
+        catalog.learned = Mutex::new(Learned::load(store, &catalog.flows).await?);
         catalog.read_sizes();
         catalog.read_identity();
         Ok(catalog)

@@ -25,10 +25,12 @@ impl Service {
         Ok(problems)
     }
 
-    /// Reads every stored file again, builds the search index afresh, and drops the saved views.
+    /// Reads every stored file again, builds the forecasts and the search index afresh, and drops the saved views.
     /// What comes out differently is a write.
     pub async fn rebuild(self: &Arc<Self>) -> Result<Option<Event>> {
         let written = self.write(|plan| plan.reread_all()).await?;
+        self.learn_from_all_events().await?;
+        self.forecast_again(true).await?;
         self.rebuild_search().await?;
         self.snapshots.clear()?;
         Ok(written.event)

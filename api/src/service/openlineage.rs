@@ -44,11 +44,12 @@ impl Service {
         let (service, deadline) = (self.clone(), Instant::now() + PATIENCE);
         // What is logged reaches its flows even if the client goes.
         let logging = tokio::spawn(async move {
-            let paths = service.log(reports, deadline).await?;
+            let (paths, runs) = service.log(reports, deadline).await?;
             let stale = service.stale(paths).await?;
             let publishing = async move {
                 let _admission = admission;
-                service.publish(stale).await
+                service.publish(stale).await?;
+                service.learn_from_reports(&runs).await
             };
             Ok::<_, Error>(tokio::spawn(publishing))
         });
@@ -83,8 +84,9 @@ impl Service {
         others.chain([file]).filter(|it| it.source.format == Format::Openlineage).map(|it| it.source.text).collect()
     }
 
-    /// Merges reports into the log, in one transaction. Gives the paths of their subjects.
-    async fn log(&self, reports: Vec<Report>, deadline: Instant) -> Result<Vec<String>> {
+    /// Merges reports into the log, in one transaction. Gives the paths of their subjects, and all that is now known of
+    /// their runs.
+    async fn log(&self, reports: Vec<Report>, deadline: Instant) -> Result<(Vec<String>, Vec<Report>)> {
         let mut keys = BTreeMap::<_, Vec<_>>::new();
         reports.iter().for_each(|report| keys.entry(posted::path(&report.subject)).or_default().push(report.key()));
         let paths = keys.keys().cloned().collect();
@@ -98,14 +100,15 @@ impl Service {
         let merging = compute(move |_| {
             let known = stored.iter().map(|json| report(json)).collect::<Result<Vec<_>>>()?;
             let stored: std::collections::HashSet<_> = stored.iter().collect();
-            let entries = Report::merged(known.into_iter().chain(reports)).into_iter().map(entry);
-            Ok::<Vec<_>, Error>(entries.filter(|entry| !stored.contains(&entry.report)).collect())
+            let merged = Report::merged(known.into_iter().chain(reports));
+            let entries: Vec<_> = merged.iter().map(entry).filter(|entry| !stored.contains(&entry.report)).collect();
+            Ok::<_, Error>((entries, merged))
         });
-        let entries = merging.await??;
+        let (entries, merged) = merging.await??;
         if !entries.is_empty() {
             self.store.put_runs(entries).await?;
         }
-        Ok(paths)
+        Ok((paths, merged))
     }
 
     /// Brings these files up to the log. Another request may log more during a write, and find the file current.
@@ -145,13 +148,13 @@ impl Service {
     }
 }
 
-fn entry(report: Report) -> RunEntry {
-    let Standing { rank, began, key, execution } = Standing::of(&report);
+fn entry(report: &Report) -> RunEntry {
+    let Standing { rank, began, key, execution } = Standing::of(report);
     RunEntry {
         path: posted::path(&report.subject),
         is_run: report.is_run(),
         place: RunPlace { rank, began, key, execution },
-        report: serde_json::to_string(&report).expect("a report is plain data"),
+        report: serde_json::to_string(report).expect("a report is plain data"),
     }
 }
 

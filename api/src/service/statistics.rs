@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use braid_analysis::consolidation::RunTime;
-use braid_analysis::cost::{DatasetStatistics, Storage};
+use braid_analysis::cost::{DatasetStatistics, Statistics, Storage};
 use braid_schema::{Dataset, DatasetKey};
 use braid_store::Revision;
 use serde::{Deserialize, Serialize};
@@ -51,17 +51,16 @@ impl DatasetSize {
     }
 }
 
-/// The objective of the least run time, for datasets of these sizes.
-fn run_time(sizes: impl Iterator<Item = DatasetSize>) -> Arc<RunTime> {
+fn stated(sizes: impl Iterator<Item = DatasetSize>) -> Statistics {
     let entry = |size: DatasetSize| (size.key(), DatasetStatistics { rows: size.rows, storage: size.storage() });
-    Arc::new(RunTime::new(sizes.map(entry).collect()))
+    sizes.map(entry).collect()
 }
 
 impl Catalog {
-    /// Brings `run_time` up to date with the settings.
+    /// Brings `sizes` up to date with the settings.
     pub(super) fn read_sizes(&mut self) {
         let stored = self.settings.get(DatasetSize::KIND).into_iter().flat_map(BTreeMap::values);
-        self.run_time = run_time(stored.filter_map(|json| serde_json::from_str(json).ok()));
+        self.sizes = stated(stored.filter_map(|json| serde_json::from_str(json).ok()));
     }
 }
 
@@ -73,7 +72,14 @@ impl Service {
         }
         let finding = self.with_lineage(None, move |view, _| {
             let keyed = |change: SizeChange| {
-                Ok((key_of(&change, &view.index.find(&change.dataset, change.namespace.as_deref()))?, change))
+                Ok((
+                    key_of(
+                        &change.dataset,
+                        change.namespace.as_ref(),
+                        &view.index.find(&change.dataset, change.namespace.as_deref()),
+                    )?,
+                    change,
+                ))
             };
             changes.into_iter().map(keyed).collect::<Result<Vec<_>>>()
         });
@@ -107,25 +113,25 @@ impl Service {
         finding.await
     }
 
-    /// The same `Arc` for as long as the sizes are the current ones.
+    /// The present objective knows what runs have measured. That of an earlier revision has only its stated sizes, so
+    /// that the past stays as it was.
     pub async fn run_time(&self, as_of: Option<Revision>) -> Result<Arc<RunTime>> {
         let (current, revision) = {
             let catalog = self.catalog();
-            (catalog.run_time.clone(), catalog.revision())
+            (catalog.run_time(), catalog.revision())
         };
         if as_of.is_none_or(|as_of| as_of == revision) {
             return Ok(current);
         }
-        let past = run_time(self.settings(as_of).await?.into_values());
+        let past = Arc::new(RunTime::new(stated(self.settings(as_of).await?.into_values())));
         Ok(if past == current { current } else { past })
     }
 }
 
 /// `found` holds the datasets of that name which flows use.
-fn key_of(change: &SizeChange, found: &[&Dataset]) -> Result<DatasetKey> {
-    let SizeChange { dataset, namespace, .. } = change;
+pub(super) fn key_of(dataset: &String, namespace: Option<&String>, found: &[&Dataset]) -> Result<DatasetKey> {
     let is_fit = |name: &String| !name.trim().is_empty() && name.chars().count() <= MAX_NAME_CHARS;
-    if !namespace.iter().chain([dataset]).all(is_fit) {
+    if !namespace.into_iter().chain([dataset]).all(is_fit) {
         return Err(
             Code::InvalidInput.because(format!("a dataset's name and namespace hold 1 to {MAX_NAME_CHARS} characters"))
         );
@@ -134,7 +140,7 @@ fn key_of(change: &SizeChange, found: &[&Dataset]) -> Result<DatasetKey> {
         [only] => Ok(only.key()),
         [] => {
             let (file, namespace) =
-                (Dataset::file(dataset), namespace.as_deref().unwrap_or(Dataset::DEFAULT_NAMESPACE));
+                (Dataset::file(dataset), namespace.map_or(Dataset::DEFAULT_NAMESPACE, String::as_str));
             Ok(if namespace == file.namespace { file.key() } else { Dataset::table(namespace, dataset).key() })
         }
         several => Err(super::view::ambiguous(dataset, several)),

@@ -24,6 +24,7 @@ pub use current::{MAX_CANDIDATES, Standing, deciding};
 pub use event::Malformed;
 pub(crate) use file::holds_events;
 pub use name::Name;
+pub use published::project;
 pub use report::{Report, Subject};
 pub use run::{Run, RunDataset, RunState};
 
@@ -63,9 +64,18 @@ pub(crate) fn definitions(file: &SourceFile) -> Vec<TableDefinition> {
 
 /// The runs that event files tell of the job whose flow is named with this part, the latest first.
 pub fn runs_in<'a>(texts: impl IntoIterator<Item = &'a str>, part: &str) -> Vec<Run> {
-    let subjects = texts.into_iter().filter_map(|text| file::read(text).ok()).flat_map(|events| events.subjects);
-    let reports = subjects.filter(|(subject, _)| subject.part() == part).flat_map(|(_, reports)| reports);
+    let reports = subjects(texts).filter(|(subject, _)| subject.part() == part).flat_map(|(_, reports)| reports);
     let mut runs: Vec<_> = Report::merged(reports).iter().filter_map(Run::of).collect();
     runs.sort_by(|a, b| b.place.cmp(&a.place));
     runs
+}
+
+/// The runs of all jobs in event files, each with the part that names its job's flow, and its job.
+pub fn all_runs<'a>(texts: impl IntoIterator<Item = &'a str>) -> Vec<(String, Name, Run)> {
+    let reports = Report::merged(subjects(texts).flat_map(|(_, reports)| reports));
+    reports.iter().filter_map(|it| Some((it.subject.part(), it.subject.name().clone(), Run::of(it)?))).collect()
+}
+
+fn subjects<'a>(texts: impl IntoIterator<Item = &'a str>) -> impl Iterator<Item = (Subject, Vec<Report>)> {
+    texts.into_iter().filter_map(|text| file::read(text).ok()).flat_map(|events| events.subjects)
 }

@@ -116,6 +116,6 @@ fn name(words: Vec<String>) -> Option<Name> {
 }
 
 /// The outermost folder.
-fn project(path: &str) -> &str {
+pub fn project(path: &str) -> &str {
     path.split_once('/').map_or("", |(folder, _)| folder)
 }

@@ -214,8 +214,8 @@ impl Service {
     fn content(&self, name: &str) -> Result<Option<Content>> {
         let catalog = self.catalog();
         let Some(stored) = catalog.multi_flows.get(name) else { return Ok(None) };
-        let model = (catalog.setting(name)? == Some(Objective::RunTime))
-            .then(|| catalog.run_time.clone() as Arc<dyn CostModel>);
+        let model =
+            (catalog.setting(name)? == Some(Objective::RunTime)).then(|| catalog.run_time() as Arc<dyn CostModel>);
         Ok(Some(Content::new(stored, |flow| catalog.flows.get(flow).cloned(), catalog.settings()?, model)))
     }
 

@@ -176,7 +176,7 @@ impl Plan<'_> {
             .multi_flow(name)
             .ok_or_else(|| Code::NotFound.because(format!("there is no multi-flow \"{name}\"")))?;
         let objective = self.setting::<Objective>(name)?.unwrap_or_default();
-        let model = (objective == Objective::RunTime).then(|| self.catalog.run_time.clone() as Arc<dyn CostModel>);
+        let model = (objective == Objective::RunTime).then(|| self.catalog.run_time() as Arc<dyn CostModel>);
         Ok(Content::new(stored, |flow| self.flow(flow), self.settings()?, model))
     }
 }

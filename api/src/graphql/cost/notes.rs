@@ -1,0 +1,62 @@
+//! Says in words what a flow's cost assumes and leaves out.
+
+use braid_analysis::cost::{Basis, Estimate, Statistics};
+
+use crate::service::count;
+use crate::service::measurements::Costing;
+
+/// How far the steps' times and a run's duration may differ without a word.
+const AGREEMENT: f64 = 1.5;
+
+pub(super) fn notes(costing: &Costing, estimate: &Estimate, elapsed: f64) -> Vec<String> {
+    let flow = &costing.flow.model;
+    let running = || flow.step_ids().filter(|id| !flow.step(*id).disabled).map(|id| estimate.step(id));
+    let all = count(running().count(), "step");
+    let mut notes = Vec::new();
+    match (costing.carried_from, costing.summary.runs) {
+        (Some(version), _) => notes.push(format!(
+            "The steps of this version have no runs. Those that do what they did in version {version} go by its runs."
+        )),
+        (None, 0) => notes.push("No run of this flow is recorded.".to_owned()),
+        (None, _) if costing.summary.divides_duration(flow) => notes.push(
+            "Only whole runs were timed. Their time is divided among the steps by default prices, so the bottleneck is a guess."
+                .to_owned(),
+        ),
+        (None, _) => {}
+    }
+    if let guessed @ 1.. = running().filter(|step| step.rows_basis == Basis::Default && step.rows > 0.0).count() {
+        notes.push(format!("The rows of {guessed} of {all} rest on default sizes and selectivities."));
+    }
+    if let assumed @ 1.. = estimate.assumed().count() {
+        let rows = Statistics::DEFAULT_ROWS;
+        notes.push(format!("The default size of {rows} rows stands in for {}.", count(assumed, "dataset")));
+    }
+    if let priced @ 1.. = running().filter(|step| step.time_basis == Basis::Default).count() {
+        notes.push(format!("The time of {priced} of {all} is an uncalibrated default, good only for comparing plans."));
+    }
+    if let partial @ 1.. = running().filter(|step| step.is_partial).count() {
+        notes.push(format!("Work is left out in {partial} of {all}: opaque code, or a call that cannot be followed."));
+    }
+    let is_uncounted = |edge: &braid_schema::Edge| {
+        let port = edge.output.as_deref().filter(|port| !edge.carries_rows() && *port != braid_schema::Edge::SUCCESS);
+        port.is_some_and(|port| estimate.share(edge.from, port).is_none())
+    };
+    if flow.edges.iter().any(is_uncounted) {
+        notes.push("Branches whose paths no run has counted are all taken to run.".to_owned());
+    }
+    let has_rounds = |step| costing.measured.step(step).is_some_and(|it| it.rounds.or(it.seconds).is_some());
+    if flow.edges.iter().any(|edge| edge.back && !has_rounds(edge.to)) {
+        notes.push("A loop whose rounds no run has counted is taken to run once.".to_owned());
+    }
+    match costing.duration.filter(|_| estimate.basis() == Basis::Measured) {
+        Some(duration) if elapsed > AGREEMENT * duration => notes.push(
+            "Runs end sooner than their steps' times allow, so the steps overlap. Give their blocked time too."
+                .to_owned(),
+        ),
+        Some(duration) if duration > AGREEMENT * estimate.seconds() => {
+            notes.push("Runs last much longer than all their steps together.".to_owned());
+        }
+        _ => {}
+    }
+    notes
+}
