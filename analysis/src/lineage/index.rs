@@ -98,6 +98,11 @@ impl LineageIndex {
         self.datasets.values().flat_map(BTreeMap::values).map(|users| (users.dataset(), &users.readers, &users.writers))
     }
 
+    /// The readers and the writers of a dataset, in name order.
+    pub fn readers_and_writers(&self, dataset: &DatasetKey) -> Option<[&BTreeSet<Arc<str>>; 2]> {
+        self.users(dataset).map(|users| [&users.readers, &users.writers])
+    }
+
     /// Those that are set or read, by name.
     pub fn variables(&self) -> impl Iterator<Item = Variable> {
         let variables = self.datasets().filter(|(dataset, ..)| dataset.kind == DatasetKind::Variable);

@@ -61,6 +61,19 @@ impl LineageIndex {
         self.walk_from(BTreeSet::from([(dataset.clone(), Part::of(column))]), walk, cancel)
     }
 
+    /// One hop from a dataset across each of its first writers or readers by name, however many more it has.
+    pub fn hops(&self, dataset: &DatasetKey, walk: Walk, first: usize, cancel: &Cancel) -> Vec<Reached> {
+        let place = (dataset.clone(), Part::Whole);
+        let across = |name: &Arc<str>| {
+            let hop = Traced::new(&self.flows[name], walk).hop(&place, false, walk.edges > Edges::Unwanted);
+            let (Hop { places, edges: crossed }, mut edges) = (hop.unwrap_or_default(), EdgeSet::new());
+            join(crossed, name, &mut edges);
+            self.reached(places.into_iter().map(|(dataset, _)| dataset).collect(), vec![name.clone()], edges)
+        };
+        let flows = self.beyond(&place, walk.direction).into_iter().take(first);
+        flows.take_while(|_| !cancel.is_cancelled()).map(across).collect()
+    }
+
     pub(super) fn walk_from(&self, mut seen: BTreeSet<Place>, walk: Walk, cancel: &Cancel) -> Reached {
         let (mut datasets, mut flows, mut edges) = (BTreeSet::new(), BTreeSet::new(), EdgeSet::new());
         let (mut level, mut traced) = (Vec::from_iter(seen.clone()), FxHashMap::default());
@@ -87,14 +100,15 @@ impl LineageIndex {
                     flows.insert(name.clone());
                     datasets.extend(places.iter().map(|(dataset, _)| dataset.clone()));
                     level.extend(places.into_iter().filter(|place| seen.insert(place.clone())));
-                    for mut edge in crossed {
-                        edge.derivations.iter_mut().for_each(|derivation| derivation.flow = Some(name.clone()));
-                        edge.join(&mut edges);
-                    }
+                    join(crossed, name, &mut edges);
                 }
             }
             depth += 1;
         }
+        Reached { truncated: truncated || !level.is_empty(), ..self.reached(datasets, Vec::from_iter(flows), edges) }
+    }
+
+    fn reached(&self, datasets: BTreeSet<DatasetKey>, flows: Vec<Arc<str>>, edges: EdgeSet) -> Reached {
         let mut column_edges: Vec<_> = edges.into_values().collect();
         let mut names: FxHashMap<_, String> = FxHashMap::default();
         for column in column_edges.iter().flat_map(|edge| [&edge.source, &edge.target]) {
@@ -111,9 +125,9 @@ impl LineageIndex {
         }
         Reached {
             datasets: datasets.iter().filter_map(|key| self.spelled(key).cloned()).collect(),
-            flows: flows.into_iter().collect(),
+            flows,
             column_edges,
-            truncated: truncated || !level.is_empty(),
+            truncated: false,
         }
     }
 
@@ -125,5 +139,12 @@ impl LineageIndex {
             (Direction::Downstream, Part::Column(column)) => self.column_readers(dataset, column),
             (Direction::Downstream, _) => users.flat_map(|users| &users.readers).collect(),
         }
+    }
+}
+
+fn join(crossed: Vec<ColumnEdge>, flow: &Arc<str>, edges: &mut EdgeSet) {
+    for mut edge in crossed {
+        edge.derivations.iter_mut().for_each(|derivation| derivation.flow = Some(flow.clone()));
+        edge.join(edges);
     }
 }

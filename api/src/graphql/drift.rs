@@ -12,8 +12,8 @@ use super::limits::allowed;
 use super::page::{Connection, at_least, slice};
 use super::service;
 use super::step::Step;
-use crate::error::Result;
-use crate::service::FlowFilter;
+use crate::error::{Error, Result};
+use crate::service::{FlowFilter, compute};
 
 /// Copies that are the same but for one spot.
 #[derive(SimpleObject)]
@@ -98,7 +98,14 @@ impl Drift {
         first: Option<i32>,
         after: Option<String>,
     ) -> Result<Connection<Self>> {
-        let finding = service(context).drift(filter, flow, move |found, flows| {
+        if let Some(name) = &flow {
+            service(context).flow(name, None, None).await?.ok_or_else(|| Error::no_flow(name))?;
+        }
+        let kept = service(context).kept_drift(filter).await?;
+        let paging = compute(move |_| {
+            let (all, flows) = &*kept;
+            let has_part = |drift: &drift::Drift, flow: &str| drift.places().any(|place| *place.flow == *flow);
+            let found = all.iter().filter(|drift| flow.as_ref().is_none_or(|flow| has_part(drift, flow)));
             let place = |place: &drift::Place| DriftPlace {
                 flow: flows[&place.flow].clone(),
                 step: place.step().map(|id| (place.model.clone(), id)),
@@ -118,6 +125,6 @@ impl Drift {
             });
             Ok(Connection::new(page, page_info))
         });
-        finding.await
+        paging.await?
     }
 }

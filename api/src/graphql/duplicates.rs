@@ -15,7 +15,7 @@ use super::page::{Connection, PageInfo, cursor, page_size, slice};
 use super::service;
 use super::similarity::{ComparedStep, Comparison, share};
 use crate::error::{Code, Error, Result};
-use crate::service::{DuplicateQuery, FlowFilter, Pair, Subject, compute, mode};
+use crate::service::{Cluster, DuplicateQuery, FlowFilter, Pair, Subject, compute, mode};
 
 /// How far the pages of pairs go.
 const MAX_PAIRS: usize = 100_000;
@@ -39,12 +39,17 @@ impl DuplicateQueries {
         format: Option<Format>,
         first: Option<i32>,
         after: Option<String>,
+        #[graphql(desc = "Only the clusters that the flow of this name is in.")] flow: Option<String>,
     ) -> Result<DuplicateClusterConnection> {
         let query = query(min_similarity, ignore_names, filter(prefix, tag, format))?;
-        let (clusters, truncated) = service(context).clusters(query).await?;
-        let wanted = clusters.into_iter().filter(|cluster| kind.is_none_or(|kind| kind == cluster.kind.into()));
+        let found = service(context).kept_clusters(query).await?;
+        let (clusters, truncated) = (&found.0, found.1);
+        let wanted = clusters.iter().filter(|cluster| kind.is_none_or(|kind| kind == cluster.kind.into()));
+        let holds = |cluster: &Cluster, name: &str| cluster.members.iter().any(|(member, _)| *member.name == *name);
+        let wanted = wanted.filter(|cluster| flow.as_ref().is_none_or(|name| holds(cluster, name)));
         let (page, page_info) = slice(wanted, first, after)?;
-        let nodes = allowed(context, page.items.into_iter().map(|it| DuplicateCluster::new(it, mode(ignore_names))))?;
+        let nodes =
+            allowed(context, page.items.into_iter().map(|it| DuplicateCluster::new(it.clone(), mode(ignore_names))))?;
         let truncated = truncated && kind.is_none_or(|kind| kind == DuplicateKind::Near);
         Ok(DuplicateClusterConnection { total_count: page.total, nodes, page_info, truncated })
     }

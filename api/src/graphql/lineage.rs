@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use async_graphql::{ComplexObject, Context, Enum, InputObject, Lookahead, Object, SimpleObject};
 use braid_analysis::lineage::{self, Edges, Walk};
+use braid_store::Revision;
 use chrono::{DateTime, Utc};
 
 use super::dataset::{Column, Dataset};
 use super::enums::Format;
 use super::flow::{Flow, FlowList};
 use super::limits::allowed;
-use super::page::at_least;
+use super::page::{at_least, page_size};
 use super::{Nullable, nullable, service};
 use crate::error::Result;
 use crate::service::{DatasetName, FlowFilter};
@@ -43,6 +44,23 @@ impl LineageQueries {
             let found =
                 service(context).lineage((DatasetName { name: dataset, namespace }, column), walk, as_of).await?;
             Ok(found.map(|(reached, flows)| Lineage { reached, flows: FlowList(flows, as_of) }))
+        })
+        .await
+    }
+
+    /// A dataset's place in the lineage, to be explored hop by hop. `namespace` is needed only when the name is
+    /// ambiguous. Null if no flow uses the dataset.
+    async fn lineage_node(
+        &self,
+        context: &Context<'_>,
+        dataset: String,
+        namespace: Option<String>,
+        as_of: Option<i32>,
+    ) -> Nullable<LineageNode> {
+        nullable(async {
+            let as_of = service(context).revision_meant(as_of, None).await?;
+            let found = service(context).dataset(DatasetName { name: dataset, namespace }, as_of).await?;
+            Ok(found.map(|(dataset, [readers, writers])| LineageNode { dataset, readers, writers, as_of }))
         })
         .await
     }
@@ -132,6 +150,41 @@ impl Lineage {
     /// A depth or size limit cut the walk short.
     async fn truncated(&self) -> bool {
         self.reached.truncated
+    }
+}
+
+struct LineageNode {
+    dataset: braid_schema::Dataset,
+    readers: usize,
+    writers: usize,
+    as_of: Option<Revision>,
+}
+
+#[Object]
+impl LineageNode {
+    async fn dataset(&self) -> Dataset {
+        self.dataset.clone().into()
+    }
+
+    async fn reader_count(&self) -> usize {
+        self.readers
+    }
+
+    async fn writer_count(&self) -> usize {
+        self.writers
+    }
+
+    /// One hop across each of its first writers, upstream, or readers, downstream. They come by name, and up to 1,000.
+    async fn hops(
+        &self,
+        context: &Context<'_>,
+        direction: Direction,
+        #[graphql(default = 20)] first: i32,
+    ) -> Result<Vec<Lineage>> {
+        let walk = Walk::whole(direction.into(), edges_wanted(&context.look_ahead().field("columnEdges")));
+        let hops = service(context).hops(self.dataset.key(), walk, page_size(Some(first))?, self.as_of).await?;
+        let lineage = |(reached, flows)| Lineage { reached, flows: FlowList(flows, self.as_of) };
+        allowed(context, hops.into_iter().map(lineage))
     }
 }
 

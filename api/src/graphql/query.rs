@@ -95,11 +95,14 @@ impl EstateQueries {
         as_of_date: Option<DateTime<Utc>>,
         first: Option<i32>,
         after: Option<String>,
+        #[graphql(desc = "A part of the name, in any case.")] containing: Option<String>,
     ) -> Result<Connection<Flow>> {
         let as_of = service(context).revision_meant(as_of, as_of_date).await?;
         let filter = FlowFilter { prefix: prefix.unwrap_or_default(), tag, format: format.map(Into::into) };
         let after: String = cursor(after)?.unwrap_or_default();
-        let page = service(context).flows(&filter, as_of, &after, page_size(first)?).await?;
+        let page = service(context)
+            .flows_containing(&containing.unwrap_or_default(), &filter, as_of, &after, page_size(first)?)
+            .await?;
         let page =
             Page { items: FlowList(page.items, as_of).resolve(context)?, total: page.total, has_next: page.has_next };
         Ok(Connection::keyed(page, |flow| flow.stored.name.to_string()))
@@ -216,6 +219,11 @@ impl EstateQueries {
     /// The names of the multi-flows, in order.
     async fn multi_flow_names(&self, context: &Context<'_>) -> Vec<String> {
         service(context).multi_flow_names()
+    }
+
+    /// The write that made a revision.
+    async fn event(&self, context: &Context<'_>, revision: i32) -> Nullable<Event> {
+        nullable(async { Ok(service(context).store.event(revision).await?.map(Event)) }).await
     }
 
     /// Writes, newest first.

@@ -10,7 +10,7 @@ use super::flow::{Flow, FlowList};
 use super::impact::Blockers;
 use super::limits::allowed;
 use super::lineage::StepPlace;
-use super::page::{Connection, slice};
+use super::page::{Connection, at_least, slice};
 use super::service;
 use crate::error::Result;
 
@@ -30,13 +30,14 @@ impl UsageQueries {
         after: Option<String>,
     ) -> Result<Connection<DatasetUse>> {
         let as_of = service(context).revision_meant(as_of, None).await?;
-        let datasets = service(context).datasets(containing.unwrap_or_default(), several_writers, as_of).await?;
-        let datasets = datasets.into_iter().map(|(dataset, readers, writers)| DatasetUse {
-            dataset,
-            readers: FlowList(readers, as_of),
-            writers: FlowList(writers, as_of),
+        let all = service(context).kept_datasets(containing.unwrap_or_default(), several_writers, as_of).await?;
+        let (page, page_info) = slice(all.iter(), first, after)?;
+        let page = page.map(|(dataset, readers, writers)| DatasetUse {
+            dataset: dataset.clone(),
+            readers: FlowList(readers.clone(), as_of),
+            writers: FlowList(writers.clone(), as_of),
         });
-        Connection::slice(datasets, first, after)
+        Ok(Connection::new(page, page_info))
     }
 
     /// The tables and files, or their columns, that flows write and none is known to read, by name.
@@ -92,13 +93,16 @@ impl UsageQueries {
         after: Option<String>,
     ) -> Result<Connection<MissingReference>> {
         let as_of = service(context).revision_meant(as_of, None).await?;
-        let missing = service(context).missing(as_of).await?.into_iter().map(|(missing, flows)| MissingReference {
+        let all = service(context).kept_missing(as_of).await?;
+        let chosen = all.iter().filter(|(missing, _)| kind.is_none_or(|kind| kind == missing.kind.into()));
+        let (page, page_info) = slice(chosen, first, after)?;
+        let page = page.map(|(missing, flows)| MissingReference {
             kind: missing.kind.into(),
-            name: missing.name,
-            namespace: missing.namespace,
-            referred_by: FlowList(flows, as_of),
+            name: missing.name.clone(),
+            namespace: missing.namespace.clone(),
+            referred_by: FlowList(flows.clone(), as_of),
         });
-        Connection::slice(missing.filter(|it| kind.is_none_or(|kind| kind == it.kind)), first, after)
+        Ok(Connection::new(page, page_info))
     }
 }
 
@@ -121,6 +125,14 @@ impl DatasetUse {
 
     async fn writers(&self, context: &Context<'_>) -> Result<Vec<Flow>> {
         self.writers.resolve(context)
+    }
+
+    async fn reader_count(&self) -> usize {
+        self.readers.0.len()
+    }
+
+    async fn writer_count(&self) -> usize {
+        self.writers.0.len()
     }
 
     /// How and when each writer writes it. The caller of a sub-flow that writes it is among that one's `calls`.
@@ -255,8 +267,15 @@ pub(super) struct MissingReference {
 
 #[ComplexObject]
 impl MissingReference {
-    async fn referred_by(&self, context: &Context<'_>) -> Result<Vec<Flow>> {
-        self.referred_by.resolve(context)
+    /// In name order. Without `first`, all of them.
+    async fn referred_by(&self, context: &Context<'_>, first: Option<i32>) -> Result<Vec<Flow>> {
+        let (FlowList(flows, as_of), first) =
+            (&self.referred_by, first.map(|it| at_least(0, "first", it)).transpose()?);
+        allowed(context, flows.iter().take(first.unwrap_or(usize::MAX)).map(|flow| Flow::at(flow, *as_of)))
+    }
+
+    async fn referrer_count(&self) -> usize {
+        self.referred_by.0.len()
     }
 }
 

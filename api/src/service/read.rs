@@ -1,5 +1,7 @@
 //! Looks up and lists flows and files, now or at a revision.
 
+use std::collections::BTreeMap;
+use std::ops::Bound;
 use std::sync::Arc;
 
 use braid_analysis::lineage::References;
@@ -11,6 +13,7 @@ use super::catalog::{Flows, with_prefix};
 use super::{FileReport, Service};
 use crate::error::{Code, Result};
 
+#[derive(Clone, PartialEq)]
 pub(crate) struct FlowFilter {
     pub prefix: String,
     pub tag: Option<String>,
@@ -114,8 +117,25 @@ impl Service {
         after: &str,
         first: usize,
     ) -> Result<Page<Arc<StoredFlow>>> {
+        self.flows_containing("", filter, as_of, after, first).await
+    }
+
+    /// Those whose names also hold a text, in any case.
+    pub async fn flows_containing(
+        &self,
+        text: &str,
+        filter: &FlowFilter,
+        as_of: Option<Revision>,
+        after: &str,
+        first: usize,
+    ) -> Result<Page<Arc<StoredFlow>>> {
+        let text = text.to_lowercase();
         let page = |flows: &Flows| {
+            if filter.accepts_all() && text.is_empty() {
+                return page_after(flows, after, first).map(Arc::clone);
+            }
             let wanted = with_prefix(flows, &filter.prefix).filter(|flow| filter.accepts(flow));
+            let wanted = wanted.filter(|flow| text.is_empty() || flow.name.to_lowercase().contains(&text));
             Page::of(wanted, |flow| *flow.name > *after, first).map(Arc::clone)
         };
         Ok(match as_of {
@@ -127,7 +147,10 @@ impl Service {
     /// In the order of their paths, after a path. Each is reported as it is understood now.
     pub fn files(&self, prefix: &str, after: &str, first: usize) -> Page<(Arc<StoredFile>, FileReport)> {
         let catalog = self.catalog();
-        let page = Page::of(with_prefix(&catalog.files, prefix), |file| *file.path > *after, first);
+        let page = match prefix {
+            "" => page_after(&catalog.files, after, first),
+            _ => Page::of(with_prefix(&catalog.files, prefix), |file| *file.path > *after, first),
+        };
         page.map(|file| (file.clone(), FileReport::of(file, catalog.flows_of(&file.path))))
     }
 
@@ -135,4 +158,10 @@ impl Service {
         let catalog = self.catalog();
         catalog.files.get(path).map(|file| (file.clone(), FileReport::of(file, catalog.flows_of(path))))
     }
+}
+
+/// A page of a whole map, at a cost that does not grow with the map.
+fn page_after<'a, T>(map: &'a BTreeMap<Arc<str>, T>, after: &str, first: usize) -> Page<&'a T> {
+    let later = map.range::<str, _>((Bound::Excluded(after), Bound::Unbounded)).map(|(_, value)| value);
+    Page { total: map.len(), ..Page::of(later.take(first.saturating_add(1)), |_| true, first) }
 }

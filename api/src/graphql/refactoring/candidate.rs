@@ -6,7 +6,6 @@ use async_graphql::{Context, Enum, ID, Object, SimpleObject};
 use braid_analysis::patterns::Occurrence;
 use braid_analysis::refactoring::{self, Candidate, Exclusion, Parameter};
 use braid_schema::{Expr, Literal};
-use tokio::sync::OnceCell;
 
 use crate::error::Result;
 use crate::graphql::flow::Flow;
@@ -30,7 +29,6 @@ pub(super) struct RefactoringCandidate {
     candidate: Arc<Candidate>,
     /// A variant has none.
     rank: Option<usize>,
-    parameters: Arc<OnceCell<Vec<Parameter>>>,
 }
 
 pub(in crate::graphql) struct RefactoringOccurrence {
@@ -87,9 +85,11 @@ enum ExclusionReason {
 }
 
 impl RefactoringCandidateConnection {
-    pub(super) fn ranked(survey: &Arc<Survey>, first: i32, after: Option<String>) -> Result<Self> {
+    pub(super) fn ranked(survey: &Arc<Survey>, flow: Option<&str>, first: i32, after: Option<String>) -> Result<Self> {
         let ranked = survey.candidates.ranked.iter().zip(0..).map(|(it, rank)| (&it.candidate, Some(rank)));
-        Self::page(survey, ranked, first, after)
+        let is_in =
+            |candidate: &Candidate, flow| candidate.occurrences.binary_search_by(|it| (*it.flow).cmp(flow)).is_ok();
+        Self::page(survey, ranked.filter(|(it, _)| flow.is_none_or(|flow| is_in(it, flow))), first, after)
     }
 
     fn page<'a>(
@@ -106,7 +106,7 @@ impl RefactoringCandidateConnection {
 
 impl RefactoringCandidate {
     pub fn new(survey: &Arc<Survey>, candidate: &Arc<Candidate>, rank: Option<usize>) -> Self {
-        Self { survey: survey.clone(), candidate: candidate.clone(), rank, parameters: Arc::default() }
+        Self { survey: survey.clone(), candidate: candidate.clone(), rank }
     }
 
     pub fn occurrence(&self, position: usize) -> RefactoringOccurrence {
@@ -115,7 +115,11 @@ impl RefactoringCandidate {
 
     async fn find_parameters(&self) -> Result<&Vec<Parameter>> {
         let candidate = self.candidate.clone();
-        self.parameters.get_or_try_init(|| compute(move |_| candidate.parameters())).await
+        self.survey
+            .details(&self.candidate)
+            .parameters
+            .get_or_try_init(|| compute(move |_| candidate.parameters()))
+            .await
     }
 }
 
@@ -166,8 +170,10 @@ impl RefactoringCandidate {
         after: Option<String>,
     ) -> Result<Connection<ExcludedOccurrence>> {
         let candidate = self.candidate.clone();
-        let exclusions = compute(move |_| candidate.exclusions()).await?.into_iter();
-        Connection::slice(exclusions.map(|it| ExcludedOccurrence(self.survey.clone(), it)), Some(first), after)
+        let kept = &self.survey.details(&self.candidate).exclusions;
+        let exclusions = kept.get_or_try_init(|| compute(move |_| candidate.exclusions())).await?;
+        let (page, page_info) = slice(exclusions, Some(first), after)?;
+        Ok(Connection::new(page.map(|it| ExcludedOccurrence(self.survey.clone(), it.clone())), page_info))
     }
 
     /// Fragments that overlap it and save nothing more, largest saving first. Each can be extracted in its stead.

@@ -7,8 +7,8 @@ mod preview;
 
 pub(super) use applied::{RefactoredFlow, Refactoring};
 use async_graphql::{Context, ID, Object};
-use candidate::RefactoringCandidateConnection;
 pub(super) use candidate::{ExcludedOccurrence, RefactoringOccurrence};
+use candidate::{RefactoringCandidate, RefactoringCandidateConnection};
 pub(super) use plan::PlannedExtraction;
 use plan::RefactoringPlan;
 pub(super) use preview::PreviewedCaller;
@@ -37,9 +37,26 @@ impl RefactoringQueries {
         tag: Option<String>,
         #[graphql(default = 20)] first: i32,
         after: Option<String>,
+        #[graphql(desc = "Only the candidates that occur in the flow of this name.")] flow: Option<String>,
     ) -> Result<RefactoringCandidateConnection> {
         let survey = service(context).refactoring_survey(&scope(prefix, tag)).await?;
-        RefactoringCandidateConnection::ranked(&survey, first, after)
+        RefactoringCandidateConnection::ranked(&survey, flow.as_deref(), first, after)
+    }
+
+    /// A candidate or a variant, with the `prefix` and `tag` that it was listed under. Null once one of its flows has
+    /// changed.
+    async fn refactoring_candidate(
+        &self,
+        context: &Context<'_>,
+        id: ID,
+        prefix: Option<String>,
+        tag: Option<String>,
+    ) -> Nullable<RefactoringCandidate> {
+        nullable(async {
+            let survey = service(context).refactoring_survey(&scope(prefix, tag)).await?;
+            compute(move |_| survey.find(&id).map(|(it, rank)| RefactoringCandidate::new(&survey, it, rank))).await
+        })
+        .await
     }
 
     /// Extractions that share no step, and so can all be applied.

@@ -6,7 +6,7 @@ use braid_analysis::drift::{Drift, DriftEntry, DriftIndex};
 use braid_store::StoredFlow;
 
 use super::Index;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::service::catalog::Flows;
 use crate::service::{FlowFilter, Service, compute};
 
@@ -27,24 +27,9 @@ impl Index for DriftIndex {
 }
 
 impl Service {
-    /// Hands `read` the drift among the flows that the filter accepts. With a flow, only that in which it has a part.
-    pub async fn drift<T: Send + 'static>(
-        &self,
-        filter: FlowFilter,
-        flow: Option<String>,
-        read: impl FnOnce(Vec<Drift>, &Flows) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
+    /// The drift among the flows that the filter accepts, and the flows that it was found in.
+    pub(super) async fn drift(&self, filter: FlowFilter) -> Result<(Vec<Drift>, Flows)> {
         let view = self.current(&self.drift).await?;
-        if let Some(unknown) = flow.as_deref().filter(|name| !view.flows.contains_key(*name)) {
-            return Err(Error::no_flow(unknown));
-        }
-        let finding = compute(move |_| {
-            let mut found = view.index.drift(|name| filter.accepts(&view.flows[name]));
-            if let Some(flow) = flow {
-                found.retain(|drift| drift.places().any(|place| *place.flow == flow));
-            }
-            read(found, &view.flows)
-        });
-        finding.await?
+        compute(move |_| (view.index.drift(|name| filter.accepts(&view.flows[name])), view.flows.clone())).await
     }
 }

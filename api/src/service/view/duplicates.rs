@@ -18,12 +18,14 @@ use crate::service::{FlowFilter, Service, compute};
 #[derive(Default, Serialize, Deserialize)]
 pub(in crate::service) struct DuplicateIndex<const IGNORES_NAMES: bool>(Mutex<Duplicates>);
 
+#[derive(Clone, PartialEq)]
 pub(crate) struct DuplicateQuery {
     pub min_similarity: f64,
     pub mode: Mode,
     pub filter: FlowFilter,
 }
 
+#[derive(Clone)]
 pub(crate) struct Cluster {
     pub kind: ClusterKind,
     /// The representative first, each with how it differs from that.

@@ -1,10 +1,11 @@
 //! Lineage across flows, and callers.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use braid_analysis::Cancel;
 use braid_analysis::lineage::{LineageIndex, Path, Reached, Walk};
-use braid_schema::{Dataset, Flow};
+use braid_schema::{Dataset, DatasetKey, Flow};
 use braid_store::{Revision, StoredFlow};
 
 use super::{Index, Indexed};
@@ -50,6 +51,33 @@ impl Service {
             (reached, flows)
         });
         walking.await
+    }
+
+    /// A dataset in its least spelling, with the numbers of its readers and its writers. `None` if it has neither.
+    pub async fn dataset(&self, name: DatasetName, as_of: Option<Revision>) -> Result<Option<(Dataset, [usize; 2])>> {
+        let finding = self.with_datasets([name], as_of, |view, [dataset], _| {
+            let users = view.index.readers_and_writers(&dataset.key());
+            (dataset.clone(), users.map_or([0; 2], |users| users.map(BTreeSet::len)))
+        });
+        finding.await
+    }
+
+    /// What lies across each of a dataset's first writers or readers, with that flow.
+    pub async fn hops(
+        &self,
+        dataset: DatasetKey,
+        walk: Walk,
+        first: usize,
+        as_of: Option<Revision>,
+    ) -> Result<Vec<(Reached, Flows)>> {
+        let hopping = self.with_lineage(as_of, move |view, cancel| {
+            let with_flow = |reached: Reached| {
+                let flows = view.named(&reached.flows);
+                (reached, flows)
+            };
+            view.index.hops(&dataset, walk, first, cancel).into_iter().map(with_flow).collect()
+        });
+        hopping.await
     }
 
     /// From one column to another. `None` if no flow reads or writes one of their datasets.
