@@ -25,7 +25,8 @@ use crate::service::Service;
 /// Room for the largest file in base64.
 const MAX_BODY_BYTES: usize = braid_formats::MAX_FILE_BYTES / 2 * 3;
 
-const ROUTES: &str = "POST GraphQL requests to /graphql or OpenLineage events to /api/v1/lineage, or GET /health";
+const ROUTES: &str =
+    "open / in a browser, POST GraphQL requests to /graphql or OpenLineage events to /api/v1/lineage, or GET /health";
 
 /// With `loopback`, only requests addressed to this machine by name are answered.
 pub(crate) fn routes(service: Arc<Service>, loopback: bool) -> Router {

@@ -1,0 +1,191 @@
+// Lineage as a picture: a card for each dataset, which opens to its columns, and the lines between them.
+
+import { svg } from "../../lib/dom.js";
+import { datasetIcon } from "../icons.js";
+import { arrange } from "./arrange.js";
+import { legendOf } from "./canvas.js";
+import { curve, drawEdge, drawNode } from "./shapes.js";
+import { fitted } from "./text.js";
+
+/** @import { Arranged, Box, GraphEdge } from "./arrange.js" */
+/** @import { Item } from "./canvas.js" */
+/** @typedef {{ text: string, label: string, activate: () => void }} Control */
+
+/**
+ * @typedef {object} Table
+ * @property {Api.Dataset} dataset
+ * @property {string[]} columns Those to show.
+ * @property {string} [look]
+ * @property {string} [mark]
+ * @property {Control | false} [foot] A last row.
+ * @property {Control | false} [left] A handle beside its head.
+ * @property {Control | false} [right]
+ */
+
+const [WIDTH, HEAD, ROW, GAP] = [208, 48, 22, 26];
+const MOST_ROWS = 60;
+
+export const COLUMN = "name dataset { namespace name }";
+
+/**
+ * Keys stand in addresses. Their parts are set off by `|`, which is escaped within one.
+ * @param {Api.Dataset} dataset
+ */
+export function tableKey({ namespace, name }) {
+  return `${escaped(namespace)}|${escaped(name)}`;
+}
+
+/** @param {Api.Column} column */
+export function columnKey({ dataset, name }) {
+  return `${tableKey(dataset)}|${escaped(name.toLowerCase())}`;
+}
+
+/**
+ * @param {string} key
+ * @returns {Api.Column | undefined}
+ */
+export function columnOf(key) {
+  const [namespace, dataset, name] = key.split("|").map((part) => part.replaceAll("~1", "|").replaceAll("~0", "~"));
+  return name ? { dataset: { namespace, name: dataset }, name } : undefined;
+}
+
+/** @param {string} part */
+function escaped(part) {
+  return part.replaceAll("~", "~0").replaceAll("|", "~1");
+}
+
+/**
+ * The names of the columns at the ends of some edges, in order, by the key of their table.
+ * @param {Api.Column[]} columns
+ */
+export function columnsByTable(columns) {
+  /** @type {Map<string, string[]>} */
+  const tables = new Map();
+  for (const { dataset, name } of new Map(columns.map((column) => [columnKey(column), column])).values()) {
+    if (!tables.get(tableKey(dataset))?.push(name)) tables.set(tableKey(dataset), [name]);
+  }
+  tables.forEach((names) => names.sort((a, b) => a.localeCompare(b, "en", { numeric: true })));
+  return tables;
+}
+
+/**
+ * One for each pair of tables that some column edges join. It is uncertain if all of those are.
+ * @param {Api.ColumnEdge[]} edges
+ */
+export function tableLinks(edges) {
+  /** @type {Map<string, GraphEdge>} */
+  const links = new Map();
+  for (const { source, target, certain } of edges) {
+    const [from, to] = [tableKey(source.dataset), tableKey(target.dataset)];
+    if (certain || !links.has(`${from}\n${to}`))
+      links.set(`${from}\n${to}`, { from, to, look: certain ? "" : "uncertain" });
+  }
+  return [...links.values()];
+}
+
+/**
+ * @param {Table[]} tables
+ * @param {GraphEdge[]} links
+ * @param {Api.ColumnEdge[]} columnEdges Drawn where both their columns show, and then in place of their tables' link.
+ */
+export async function drawTables(tables, links, columnEdges) {
+  const nodes = tables.map(({ dataset, columns, look, mark, foot }) => {
+    const rows = Math.min(columns.length, MOST_ROWS + 1) + (foot ? 1 : 0);
+    const size = { width: WIDTH, height: HEAD + rows * ROW + (rows ? 4 : 0) };
+    const texts = { title: dataset.name, subtitle: dataset.namespace, mark };
+    return { id: tableKey(dataset), icon: datasetIcon(dataset), look: `kind-source ${look ?? ""}`, size, ...texts };
+  });
+  const arranged = await arrange({ nodes, edges: links.filter((link) => link.from !== link.to) }, "across", GAP);
+  const cards = arranged.nodes.map((node, index) => drawTable(node, tables[index]));
+  const items = cards.flatMap((card) => card.items);
+  const boxes = new Map(items.map((item) => [item.id, item.box]));
+  const routes = new Map(arranged.edges.map((edge) => [`${edge.from}\n${edge.to}`, edge]));
+  const replaced = new Set();
+  const lines = columnEdges.map(({ source, target, direct, certain }) => {
+    const [from, to] = [columnKey(source), columnKey(target)];
+    const [a, b] = [boxes.get(from), boxes.get(to)];
+    const route = routes.get(`${tableKey(source.dataset)}\n${tableKey(target.dataset)}`);
+    if (!a || !b || !route) return null;
+    replaced.add(route);
+    const attributes = {
+      class: `${direct ? "" : "steers"} ${certain ? "" : "uncertain"}`,
+      "data-from": from,
+      "data-to": to,
+    };
+    return svg("g.edge.column", attributes, svg("path.line", { d: columnLine(a, b, route.points) }));
+  });
+  const content = [
+    arranged.edges.filter((edge) => !replaced.has(edge)).map(drawEdge),
+    lines,
+    cards.map((it) => it.content),
+  ];
+  const legend = legendOf("line", {
+    data: "Feeds",
+    steers: columnEdges.some((edge) => !edge.direct) && "Only steers",
+    uncertain: (links.some((link) => link.look) || columnEdges.some((edge) => !edge.certain)) && "Uncertain",
+  });
+  return { width: arranged.width, height: arranged.height, content, items, legend };
+}
+
+/**
+ * @param {Arranged["nodes"][number]} node
+ * @param {Table} table
+ */
+function drawTable(node, { dataset, columns, foot, left, right }) {
+  const { x, y, height } = node.box;
+  const rowAt = (/** @type {number} */ index) => ({ x, y: y + HEAD + index * ROW, width: WIDTH, height: ROW });
+  const shown = columns.length > MOST_ROWS + 1 ? columns.slice(0, MOST_ROWS) : columns;
+  /** @type {Item[]} */
+  const items = [drawNode(node)];
+  shown.forEach((name, index) => {
+    const element = drawRow("", name === "*" ? "* (unknown columns)" : name, rowAt(index));
+    items.push({ id: columnKey({ dataset, name }), label: `${name} of ${dataset.name}`, box: rowAt(index), element });
+  });
+  const rest =
+    shown !== columns && drawRow("rest", `${columns.length - shown.length} more are not drawn`, rowAt(shown.length));
+  const control = (
+    /** @type {string} */ look,
+    /** @type {Control} */ { text, label, activate },
+    /** @type {Box} */ box,
+  ) => items.push({ id: `${node.id}\n${look}`, label, box, activate, element: drawRow(look, text, box) });
+  if (foot) control("foot", foot, rowAt(shown.length + Number(!!rest)));
+  const handle = { y: y + Math.min(height, HEAD) / 2 - ROW / 2, width: ROW, height: ROW };
+  if (left) control("handle left", left, { ...handle, x: x - ROW - 3 });
+  if (right) control("handle right", right, { ...handle, x: x + WIDTH + 3 });
+  return { items, content: [items.map((item) => item.element), rest] };
+}
+
+/**
+ * @param {string} look
+ * @param {string} text
+ * @param {Box} box
+ */
+function drawRow(look, text, { x, y, width, height }) {
+  const isHandle = width === height;
+  return svg(
+    "g.cell",
+    { class: look, transform: `translate(${x} ${y})` },
+    svg("rect", isHandle ? { width, height, rx: width / 2 } : { x: 4, width: width - 8, height, rx: 4 }),
+    svg("text", { x: isHandle ? width / 2 : 12, y: 15 }, isHandle ? text : fitted(text, width - 24, 12)),
+  );
+}
+
+/**
+ * Between tables that are not neighbours it keeps to their link's route, which goes round the tables between.
+ * @param {Box} from
+ * @param {Box} to
+ * @param {number[][]} route
+ */
+function columnLine(from, to, route) {
+  const [start, end] = [
+    [from.x + from.width, from.y + ROW / 2],
+    [to.x, to.y + ROW / 2],
+  ];
+  if (end[0] > start[0] && end[0] - start[0] < WIDTH + 4 * GAP) return curve(start, end);
+  const [first, last] = [
+    [start[0] + GAP + 14, route[0][1]],
+    [end[0] - GAP - 14, route[route.length - 1][1]],
+  ];
+  const corners = route.slice(1, -1).map(([x, y]) => `L${x} ${y}`);
+  return `${curve(start, first)}${corners.join("")}L${curve(last, end).slice(1)}`;
+}

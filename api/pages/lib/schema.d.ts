@@ -1,0 +1,171 @@
+// Generated from the GraphQL schema by tests/browser/pages.types.js.
+
+declare namespace Api {
+  interface Advice { isDraft: boolean }
+  interface Alias { dataset: Dataset; sameAs: Dataset }
+  interface AliasSuggestion { dataset: Dataset; sameAs: Dataset; closesGap: boolean; sharedColumns: number }
+  interface AliasSuggestions { nodes: Array<AliasSuggestion>; truncated: boolean }
+  interface Alternative { id: string; description: string; chosen: boolean; cost: number; totalSteps: number; reusedSteps: number; addedSteps: number; steps: Array<Step>; rewrites: Array<Rewrite> }
+  interface Blocker { kind: BlockerKind; flow: string; step: StepPlace | null; subject: string | null }
+  type BlockerKind = "SEEMS_TO_READ" | "MENTIONS" | "OTHER_SPELLING" | "RUNS_UNKNOWN_CODE" | "MISSING_CALLEE";
+  interface Blockers { nodes: Array<Blocker>; truncated: boolean }
+  interface Bpmn { xml: string; svg: string }
+  interface Break { column: Column; flow: string; writes: boolean; certain: boolean }
+  interface ChangedStep { here: ComparedStep; there: ComparedStep; differences: Array<Difference> }
+  interface Column { dataset: Dataset; name: string }
+  interface ColumnChange { kind: ColumnChangeKind; column: Column; flow: string | null; before: string | null; after: string | null }
+  type ColumnChangeKind = "ADDED" | "CHANGED" | "REMOVED";
+  interface ColumnEdge { source: Column; target: Column; direct: boolean; certain: boolean; transformations: Array<LineageTransformation>; derivations: Array<Derivation> }
+  interface ColumnMatch { subflow: string; draft: string | null }
+  interface ComparedLink { from: ComparedStep; to: ComparedStep }
+  interface ComparedStep { id: string; name: string; meaning: string }
+  interface Comparison { other: Flow; distance: number; lowerBound: number; exact: boolean; similarity: number; matches: Array<NodeMatch>; explanation: Explanation }
+  interface ComparisonEdge { from: string; to: string; label: string }
+  interface ComparisonGraph { nodes: Array<ComparisonNode>; edges: Array<ComparisonEdge> }
+  interface ComparisonNode { id: string; label: string; tokens: Array<string> }
+  interface Conflict { message: string; requirements: Array<string> }
+  interface ConnectionRule { namespace: string; sameAs: string | null; prefix: string }
+  interface ContainingFlows { nodes: Array<Containment>; truncated: boolean }
+  interface Containment { share: number; comparison: Comparison }
+  interface Cost { isDraft: boolean }
+  interface Dataset { namespace: string; name: string }
+  interface DatasetStatistics { dataset: Dataset; rows: number | null; storage: Storage | null; used: boolean }
+  interface DatasetStatisticsConnection { totalCount: number; nodes: Array<DatasetStatistics>; pageInfo: PageInfo }
+  interface DatasetUse { dataset: Dataset; readers: Array<Flow>; writers: Array<Flow>; readerCount: number; writerCount: number; writes: Array<DatasetWrite> }
+  interface DatasetUseConnection { totalCount: number; nodes: Array<DatasetUse>; pageInfo: PageInfo }
+  interface DatasetWrite { flow: Flow; steps: Array<WritingStep>; calls: Array<JobCall> }
+  interface DbtFile { path: string; text: string }
+  interface DbtProject { files: Array<DbtFile> }
+  interface DefaultSchemaRule { namespace: string; schema: string | null; prefix: string }
+  interface Derivation { flow: string | null; step: StepPlace; expression: string }
+  interface Diagnostic { code: string; severity: Severity; message: string; line: number | null; step: string | null }
+  type Dialect = "ANSI" | "POSTGRES" | "TSQL" | "SNOWFLAKE" | "MYSQL" | "BIGQUERY" | "ORACLE" | "HIVE" | "SPARK" | "DUCKDB" | "SQLITE";
+  interface Difference { aspect: string; here: string | null; there: string | null }
+  type Direction = "UPSTREAM" | "DOWNSTREAM";
+  interface Drift { scope: DriftScope; difference: DriftDifference; hasMajority: boolean; variants: Array<DriftVariant> }
+  interface DriftConnection { totalCount: number; nodes: Array<Drift>; pageInfo: PageInfo }
+  type DriftDifference = "OPERATOR" | "STEP" | "CONSTANT";
+  interface DriftPlace { flow: Flow; step: Step | null }
+  type DriftScope = "FLOW" | "QUERY" | "SCRIPT" | "EXPRESSION" | "COMPARISON";
+  interface DriftVariant { text: string; example: string | null; count: number; places: Array<DriftPlace> }
+  interface Duplicate { flow: Flow; kind: DuplicateKind; sameText: boolean; values: Array<string>; comparison: Comparison }
+  interface DuplicateCluster { kind: DuplicateKind; representative: Flow; members: DuplicateConnection; parameters: Array<DuplicateParameter> }
+  interface DuplicateClusterConnection { totalCount: number; nodes: Array<DuplicateCluster>; pageInfo: PageInfo; truncated: boolean }
+  interface DuplicateConnection { totalCount: number; nodes: Array<Duplicate>; pageInfo: PageInfo }
+  type DuplicateKind = "EXACT" | "PARAMETERS" | "NEAR";
+  interface DuplicateParameter { places: Array<string> }
+  interface Edge { from: string; to: string; kind: EdgeKind; output: string | null; input: number; back: boolean; usedBy: Array<string>; shareCount: number }
+  type EdgeKind = "DATA" | "CONTROL" | "ERROR";
+  interface Estimate { seconds: number; assumed: Array<Dataset>; partial: boolean; steps: StepEstimateConnection }
+  interface Event { revision: number; at: string; summary: string; changes: FlowChangeConnection }
+  interface EventConnection { totalCount: number; nodes: Array<Event>; pageInfo: PageInfo }
+  interface ExcludedOccurrence { flow: Flow; steps: Array<Step>; reason: ExclusionReason; explanation: string }
+  interface ExcludedOccurrenceConnection { totalCount: number; nodes: Array<ExcludedOccurrence>; pageInfo: PageInfo }
+  type ExclusionReason = "PATH_LEAVES_AND_RETURNS" | "OPAQUE_SETTINGS_DIFFER" | "STEPS_DIFFER" | "TIED_TO_OTHER_STEPS" | "SEVERAL_STARTS" | "OUTPUTS_MEET" | "NEEDS_MORE_PARAMETERS";
+  interface Explanation { text: string; unchangedSteps: number; changedSteps: Array<ChangedStep>; removedSteps: Array<ComparedStep>; addedSteps: Array<ComparedStep>; removedLinks: Array<ComparedLink>; addedLinks: Array<ComparedLink> }
+  interface Facet { name: string; json: string }
+  interface File { path: string; format: Format; dialect: Dialect | null; status: ImportStatus; flows: Array<Flow>; diagnostics: Array<Diagnostic>; source: string }
+  interface FileConnection { totalCount: number; nodes: Array<File>; pageInfo: PageInfo }
+  interface FileReport { path: string; status: ImportStatus; flows: Array<Flow>; diagnostics: Array<Diagnostic> }
+  interface Flow { name: string; title: string; description: string; path: string; version: number | null; revision: number | null; format: Format; tags: Array<string>; fingerprint: string; inlinedFingerprint: string; isSubflow: boolean; steps: Array<Step>; estimate: Estimate; cost: Cost; optimization: Optimization; advice: Advice; edges: Array<Edge>; disabledEdges: Array<Edge>; reads: Array<Dataset>; writes: Array<Dataset>; columnLineage: Array<ColumnEdge>; targetColumns: Array<TargetColumn>; callers: Array<Flow>; callees: Array<Flow>; missingCallees: Array<string>; diagnostics: Array<Diagnostic>; versions: Array<Flow>; runs: RunConnection; diff: FlowDiff | null; similar: SimilarFlows | null; containedIn: ContainingFlows | null; suggestions: Suggestions | null; compare: Comparison | null; comparisonGraph: ComparisonGraph; bpmn: Bpmn | null; sql: string | null; dbt: DbtProject | null; json: string; xlm: string; openLineage: string; source: string | null }
+  interface FlowChange { flow: string; kind: FlowChangeKind; version: number }
+  interface FlowChangeConnection { totalCount: number; nodes: Array<FlowChange>; pageInfo: PageInfo }
+  type FlowChangeKind = "ADDED" | "CHANGED" | "RESOLVED" | "TAGGED" | "REMOVED" | "INTEGRATED" | "WITHDRAWN";
+  interface FlowConnection { totalCount: number; nodes: Array<Flow>; pageInfo: PageInfo }
+  interface FlowDiff { from: number; steps: Array<StepChange>; addedEdges: Array<Edge>; removedEdges: Array<Edge>; parameters: Array<string>; addedReads: Array<Dataset>; removedReads: Array<Dataset>; addedWrites: Array<Dataset>; removedWrites: Array<Dataset> }
+  type Format = "BRAID" | "XLM" | "KETTLE" | "HOP" | "SQL" | "GRAPH" | "DBT" | "OPENLINEAGE" | "INFORMATICA" | "DATASTAGE" | "SSIS" | "TALEND";
+  type GedAlgorithm = "AUTO" | "HUNGARIAN" | "ASTAR" | "ASTAR_TOP" | "ASTAR_CUT";
+  interface Identity { variables: Array<VariableRule>; connections: Array<ConnectionRule>; defaultSchemas: Array<DefaultSchemaRule>; aliases: Array<Alias> }
+  interface Impact { files: Array<FileReport>; changes: Array<ColumnChange>; breaks: Array<Break>; downstream: Lineage; blockers: Blockers }
+  type ImportStatus = "COMPLETE" | "PARTIAL" | "UNCHANGED" | "SKIPPED" | "FAILED";
+  interface IngestReport { revision: number; files: Array<FileReport> }
+  interface Integration { multiFlow: MultiFlow; requirement: string; reusedSteps: number; addedSteps: number; alternatives: Array<Alternative> }
+  interface JobCall { job: string; callee: string; conditions: Array<string> }
+  interface Layout { width: number; height: number; nodes: Array<LayoutBox>; edges: Array<LayoutRoute> }
+  interface LayoutBox { x: number; y: number; width: number; height: number }
+  interface LayoutRoute { points: Array<Array<number>>; label: LayoutBox | null }
+  type Lifter = "OPERATOR" | "SETTINGS";
+  type LifterAspect = "VENDOR_TYPE" | "MODE" | "DATASETS" | "CALLEE" | "COLUMNS" | "FUNCTIONS" | "EXPRESSIONS" | "EXPRESSIONS_WITHOUT_CONSTANTS" | "SETTINGS";
+  interface LifterRule { kind: StepKind | null; vendorType: string | null; label: string | null; compare: Array<LifterAspect>; settings: Array<string> }
+  interface Lineage { datasets: Array<Dataset>; flows: Array<Flow>; columnEdges: Array<ColumnEdge>; truncated: boolean }
+  interface LineageNode { dataset: Dataset; readerCount: number; writerCount: number; hops: Array<Lineage> }
+  interface LineagePath { hops: Array<ColumnEdge>; truncated: boolean }
+  type LineageTransformation = "IDENTITY" | "TRANSFORMATION" | "AGGREGATION" | "JOIN" | "GROUP_BY" | "FILTER" | "SORT" | "WINDOW" | "CONDITIONAL";
+  interface MappingExport { files: Array<MappingFile>; refusals: Array<MappingRefusal>; notes: Array<string> }
+  interface MappingFile { path: string; text: string; flow: string; isSubflow: boolean }
+  interface MappingRefusal { flow: string; subflow: string; step: string | null; reason: string }
+  interface MergeObstacle { kind: MergeObstacleKind; message: string }
+  type MergeObstacleKind = "CONFLICT" | "FLOW_BETWEEN" | "OPPOSITE_BRANCHES";
+  type MissingKind = "FLOW" | "VARIABLE" | "DATASET";
+  interface MissingReference { kind: MissingKind; name: string; namespace: string | null; referredBy: Array<Flow> }
+  interface MissingReferenceConnection { totalCount: number; nodes: Array<MissingReference>; pageInfo: PageInfo }
+  interface MultiFlow { name: string; version: number | null; revision: number | null; objective: Objective; cost: number; picks: Array<Pick>; requirementCount: number; requirements: Array<Flow>; steps: Array<Step>; edges: Array<Edge>; estimate: Estimate; savings: SavingConnection; conflicts: Array<Conflict>; sql: string | null; dbt: DbtProject | null; json: string | null; xlm: string | null; bpmn: Bpmn | null }
+  interface Mutation { ingest: IngestReport; removeFlow: Event; removeFiles: Event; setDatasetStatistics: Array<DatasetStatistics>; tagFlow: Flow; setLifter: NamedLifter; removeLifter: Event; integrateRequirement: Integration; removeRequirement: MultiFlow; setObjective: MultiFlow; setIdentity: Event | null; applyRefactoring: Refactoring; undoRefactoring: Event; hasDictionary: boolean; hasCost: boolean; hasOptimizer: boolean; hasFindings: boolean }
+  interface NamedLifter { name: string; base: Lifter; rules: Array<LifterRule> }
+  interface NextStep { label: string; context: Array<string>; support: number; contextSupport: number; confidence: number; exampleFlow: Flow; exampleStep: Step }
+  interface NodeMatch { here: string; there: string }
+  type Objective = "FEWEST_STEPS" | "RUN_TIME";
+  interface Occurrence { flow: Flow; steps: Array<Step> }
+  interface OpenEnd { step: Step; nextSteps: Array<NextStep> }
+  interface Optimization { isDraft: boolean }
+  interface PageInfo { hasNextPage: boolean; endCursor: string | null }
+  interface ParentRun { id: string; jobNamespace: string; jobName: string }
+  interface Pattern { id: string; labels: Array<string>; edges: Array<PatternEdge>; support: number; flowCount: number; score: number; occurrences: Array<Occurrence> }
+  interface PatternConnection { totalCount: number; nodes: Array<Pattern>; pageInfo: PageInfo; truncated: boolean; completeFromSupport: number | null; completeUpToSteps: number | null; advice: string | null; unfinishedFlows: Array<Flow>; unfinishedFlowCount: number }
+  interface PatternEdge { from: number; to: number; label: string }
+  interface Pick { requirement: string; alternative: string }
+  interface PlannedExtraction { candidate: RefactoringCandidate; occurrences: RefactoringOccurrenceConnection; saving: number }
+  interface PlannedExtractionConnection { totalCount: number; nodes: Array<PlannedExtraction>; pageInfo: PageInfo }
+  interface PotentialSaving { saving: number; potentialMaintenanceSize: number; patternCount: number; truncated: boolean }
+  interface PreviewedCaller { before: Flow; after: Flow; diff: FlowDiff; arguments: Array<Array<SubflowArgument>> }
+  interface PreviewedCallerConnection { totalCount: number; nodes: Array<PreviewedCaller>; pageInfo: PageInfo }
+  interface Query { revision: number; revisionAt: number; flow: Flow | null; flows: FlowConnection; drift: DriftConnection; file: File | null; files: FileConnection; draft: FileReport; mappingExport: MappingExport; search: Array<SearchHit>; datasetStatistics: DatasetStatisticsConnection; patterns: PatternConnection; lifters: Array<NamedLifter>; multiFlow: MultiFlow | null; multiFlowNames: Array<string>; event: Event | null; history: EventConnection; lineage: Lineage | null; lineageNode: LineageNode | null; lineagePath: LineagePath | null; sourceToTarget: string; dropImpact: Impact | null; draftImpact: Impact; datasets: DatasetUseConnection; unread: UnreadConnection; variables: VariableUseConnection; missing: MissingReferenceConnection; identity: Identity; aliasSuggestions: AliasSuggestions; duplicateClusters: DuplicateClusterConnection; similarPairs: SimilarPairConnection; templates: TemplateConnection; comparison: Comparison; refactoringCandidates: RefactoringCandidateConnection; refactoringCandidate: RefactoringCandidate | null; refactoringPlan: RefactoringPlan; refactoringPreview: RefactoringPreview; refactorings: RefactoringConnection; refactoring: Refactoring | null; hasDictionary: boolean; hasCost: boolean; hasOptimizer: boolean; hasAdvice: boolean; hasFindings: boolean; layout: Layout }
+  interface RefactoredFlow { standing: boolean; occurrenceCount: number; flow: Flow }
+  interface RefactoredFlowConnection { totalCount: number; nodes: Array<RefactoredFlow>; pageInfo: PageInfo }
+  interface Refactoring { name: string; revision: number; subflow: Flow; stepCount: number; saving: number; callers: RefactoredFlowConnection }
+  interface RefactoringCandidate { id: string; stepCount: number; saving: number; additionalSaving: number; overParameterized: boolean; parameters: Array<SubflowParameter>; occurrences: RefactoringOccurrenceConnection; exclusions: ExcludedOccurrenceConnection; variants: RefactoringCandidateConnection }
+  interface RefactoringCandidateConnection { totalCount: number; nodes: Array<RefactoringCandidate>; pageInfo: PageInfo; truncated: boolean }
+  interface RefactoringConnection { totalCount: number; nodes: Array<Refactoring>; pageInfo: PageInfo }
+  interface RefactoringOccurrence { number: number; flow: Flow; steps: Array<Step>; arguments: Array<SubflowArgument> }
+  interface RefactoringOccurrenceConnection { totalCount: number; nodes: Array<RefactoringOccurrence>; pageInfo: PageInfo }
+  interface RefactoringPlan { maintenanceSize: number; saving: number; plannedMaintenanceSize: number; truncated: boolean; extractions: PlannedExtractionConnection; potential: PotentialSaving }
+  interface RefactoringPreview { id: string; subflow: Flow; stepCount: number; saving: number; parameters: Array<SubflowParameter>; callers: PreviewedCallerConnection }
+  type Rewrite = "SWAP" | "DISTRIBUTE" | "FACTORIZE" | "MERGE" | "SPLIT" | "REASSOCIATE" | "FULL_MATCH" | "PARTIAL_MATCH" | "ROLL_UP" | "DECORRELATE";
+  interface Run { id: string; state: RunState; startedAt: string | null; endedAt: string | null; parent: ParentRun | null; inputs: Array<RunDataset>; outputs: Array<RunDataset>; facets: Array<Facet>; jobFacets: Array<Facet> }
+  interface RunConnection { totalCount: number; nodes: Array<Run>; pageInfo: PageInfo }
+  interface RunDataset { dataset: Dataset; rows: number | null; bytes: number | null; files: number | null; facets: Array<Facet> }
+  type RunState = "RUNNING" | "COMPLETED" | "ABORTED" | "FAILED" | "UNKNOWN";
+  interface Saving { flows: Array<Flow>; sharedSteps: number; sharedSources: Array<Dataset>; separateSteps: number; savedSteps: number; separateSeconds: number; savedSeconds: number; assumed: Array<Dataset>; partial: boolean; obstacles: Array<MergeObstacle> }
+  interface SavingConnection { totalCount: number; nodes: Array<Saving>; pageInfo: PageInfo }
+  type SavingOrder = "RUN_TIME" | "STEPS";
+  interface SearchHit { flow: Flow; score: number; snippet: string }
+  type Severity = "NOTE" | "WARNING" | "ERROR";
+  interface SimilarFlows { nodes: Array<Comparison>; truncated: boolean }
+  interface SimilarPair { here: Flow; there: Flow; similarity: number; comparison: Comparison }
+  interface SimilarPairConnection { nodes: Array<SimilarPair>; pageInfo: PageInfo; truncated: boolean }
+  interface Step { id: string; name: string; kind: StepKind; origin: string | null; vendorType: string | null; meaning: string; line: number | null; disabled: boolean; usedBy: Array<string>; shareCount: number }
+  interface StepChange { kind: StepChangeKind; before: Step | null; after: Step | null }
+  type StepChangeKind = "ADDED" | "REMOVED" | "CHANGED" | "RENAMED";
+  interface StepEstimate { step: Step; rows: number; seconds: number; partial: boolean }
+  interface StepEstimateConnection { totalCount: number; nodes: Array<StepEstimate>; pageInfo: PageInfo }
+  type StepKind = "SOURCE" | "TARGET" | "FILTER" | "DERIVE" | "PROJECT" | "JOIN" | "LOOKUP" | "AGGREGATE" | "WINDOW" | "DISTINCT" | "SORT" | "LIMIT" | "UNION" | "ROUTER" | "CALL" | "PASS" | "OPAQUE";
+  interface StepPlace { name: string; line: number | null }
+  type Storage = "TABLE" | "FILE";
+  interface SubflowArgument { parameter: string; value: string }
+  type SubflowFit = "REPLACES" | "COMPLETES" | "FOLLOWS";
+  interface SubflowParameter { name: string; kind: SubflowParameterKind }
+  type SubflowParameterKind = "VALUE" | "DATASET" | "CONNECTION" | "FIELD";
+  interface SubflowSuggestion { subflow: Flow; fit: SubflowFit; steps: Array<Step>; arguments: Array<SuggestedArgument>; inputs: Array<ColumnMatch>; renames: Array<ColumnMatch>; callerCount: number; certain: boolean; reason: string }
+  interface SuggestedArgument { name: string; value: string | null; example: string | null }
+  interface Suggestions { subflows: Array<SubflowSuggestion>; openEnds: Array<OpenEnd>; hasMore: boolean; truncated: boolean }
+  interface TargetColumn { column: Column; certain: boolean }
+  interface Template { folder: string; example: Flow; steps: Array<ComparedStep>; flows: FlowConnection }
+  interface TemplateConnection { totalCount: number; nodes: Array<Template>; pageInfo: PageInfo }
+  interface Unread { dataset: Dataset; columns: Array<string>; unused: boolean; blockers: Blockers; writers: Array<Flow> }
+  interface UnreadConnection { totalCount: number; nodes: Array<Unread>; pageInfo: PageInfo }
+  interface VariableRule { name: string; value: string | null; prefix: string }
+  interface VariableUse { name: string; namespace: string; setters: Array<Flow>; suppliers: Array<Flow>; readers: Array<Flow> }
+  interface VariableUseConnection { totalCount: number; nodes: Array<VariableUse>; pageInfo: PageInfo }
+  type WriteMode = "APPEND" | "REPLACE" | "UPSERT" | "UPDATE" | "DELETE";
+  interface WritingStep { step: StepPlace; mode: WriteMode | null; conditions: Array<string> }
+}
