@@ -9,9 +9,12 @@ declare namespace Api {
   interface Blocker { kind: BlockerKind; flow: string; step: StepPlace | null; subject: string | null }
   type BlockerKind = "SEEMS_TO_READ" | "MENTIONS" | "OTHER_SPELLING" | "RUNS_UNKNOWN_CODE" | "MISSING_CALLEE";
   interface Blockers { nodes: Array<Blocker>; truncated: boolean }
-  interface Bpmn { xml: string; svg: string }
+  interface Bpmn { xml: string; svg: string; matches: Array<PatternMatch>; truncated: boolean; truncatedPatterns: Array<string> }
   interface Break { column: Column; flow: string; writes: boolean; certain: boolean }
   interface ChangedStep { here: ComparedStep; there: ComparedStep; differences: Array<Difference> }
+  interface ClusterFinding { kind: DuplicateKind; isTest: boolean; parameters: Array<string>; members: Array<ClusterFindingMember> }
+  interface ClusterFindingConnection { totalCount: number; nodes: Array<ClusterFinding>; pageInfo: PageInfo }
+  interface ClusterFindingMember { flow: string; differences: Array<string> | null }
   interface Column { dataset: Dataset; name: string }
   interface ColumnChange { kind: ColumnChangeKind; column: Column; flow: string | null; before: string | null; after: string | null }
   type ColumnChangeKind = "ADDED" | "CHANGED" | "REMOVED";
@@ -23,7 +26,11 @@ declare namespace Api {
   interface ComparisonEdge { from: string; to: string; label: string }
   interface ComparisonGraph { nodes: Array<ComparisonNode>; edges: Array<ComparisonEdge> }
   interface ComparisonNode { id: string; label: string; tokens: Array<string> }
+  type ComplexityGrade = "LOW" | "MEDIUM" | "HIGH" | "VERY_HIGH";
   interface Conflict { message: string; requirements: Array<string> }
+  interface ConnectionFinding { name: string; remark: ConnectionRemark; files: number; flows: number; tests: number }
+  interface ConnectionFindingConnection { totalCount: number; nodes: Array<ConnectionFinding>; pageInfo: PageInfo }
+  type ConnectionRemark = "UNUSED" | "NO_HOST" | "UNRESOLVED" | "ADDRESSED";
   interface ConnectionRule { namespace: string; sameAs: string | null; prefix: string }
   interface ContainingFlows { nodes: Array<Containment>; truncated: boolean }
   interface Containment { share: number; comparison: Comparison }
@@ -40,11 +47,17 @@ declare namespace Api {
   interface Derivation { flow: string | null; step: StepPlace; expression: string }
   interface Diagnostic { code: string; severity: Severity; message: string; line: number | null; step: string | null }
   type Dialect = "ANSI" | "POSTGRES" | "TSQL" | "SNOWFLAKE" | "MYSQL" | "BIGQUERY" | "ORACLE" | "HIVE" | "SPARK" | "DUCKDB" | "SQLITE";
+  interface Dictionary { entries: Array<DictionaryEntry> }
+  interface DictionaryEntry { name: string; title: string; description: string; origin: DictionaryEntryOrigin; composite: boolean; json: string; flowCount: number | null }
+  type DictionaryEntryOrigin = "BUILT_IN" | "REPLACED" | "ADDED" | "REMOVED";
   interface Difference { aspect: string; here: string | null; there: string | null }
   type Direction = "UPSTREAM" | "DOWNSTREAM";
   interface Drift { scope: DriftScope; difference: DriftDifference; hasMajority: boolean; variants: Array<DriftVariant> }
   interface DriftConnection { totalCount: number; nodes: Array<Drift>; pageInfo: PageInfo }
   type DriftDifference = "OPERATOR" | "STEP" | "CONSTANT";
+  interface DriftFinding { title: string; variants: Array<DriftFindingVariant> }
+  interface DriftFindingConnection { totalCount: number; nodes: Array<DriftFinding>; pageInfo: PageInfo }
+  interface DriftFindingVariant { text: string; example: string | null; places: Array<FindingPlace> }
   interface DriftPlace { flow: Flow; step: Step | null }
   type DriftScope = "FLOW" | "QUERY" | "SCRIPT" | "EXPRESSION" | "COMPARISON";
   interface DriftVariant { text: string; example: string | null; count: number; places: Array<DriftPlace> }
@@ -56,6 +69,8 @@ declare namespace Api {
   interface DuplicateParameter { places: Array<string> }
   interface Edge { from: string; to: string; kind: EdgeKind; output: string | null; input: number; back: boolean; usedBy: Array<string>; shareCount: number }
   type EdgeKind = "DATA" | "CONTROL" | "ERROR";
+  interface EntryPoint { flow: string; reason: string }
+  interface EntryPointConnection { totalCount: number; nodes: Array<EntryPoint>; pageInfo: PageInfo }
   interface Estimate { seconds: number; assumed: Array<Dataset>; partial: boolean; steps: StepEstimateConnection }
   interface Event { revision: number; at: string; summary: string; changes: FlowChangeConnection }
   interface EventConnection { totalCount: number; nodes: Array<Event>; pageInfo: PageInfo }
@@ -66,7 +81,15 @@ declare namespace Api {
   interface Facet { name: string; json: string }
   interface File { path: string; format: Format; dialect: Dialect | null; status: ImportStatus; flows: Array<Flow>; diagnostics: Array<Diagnostic>; source: string }
   interface FileConnection { totalCount: number; nodes: Array<File>; pageInfo: PageInfo }
+  interface FileOutcome { path: string; status: FileOutcomeStatus; isTest: boolean; flows: number; diagnostics: Array<Diagnostic> }
+  interface FileOutcomeConnection { totalCount: number; nodes: Array<FileOutcome>; pageInfo: PageInfo }
+  type FileOutcomeStatus = "FAILED" | "PARTIAL" | "SKIPPED" | "COMPLETE" | "EXCLUDED";
   interface FileReport { path: string; status: ImportStatus; flows: Array<Flow>; diagnostics: Array<Diagnostic> }
+  interface FindingFigure { topic: FindingTopic; label: string; value: number; unit: string; detail: string; tests: number | null; atLeast: boolean; method: string }
+  interface FindingNote { topic: FindingTopic; text: string }
+  interface FindingPlace { flow: string; step: string | null; line: number | null }
+  type FindingTopic = "INVENTORY" | "DUPLICATES" | "TEMPLATES" | "DRIFT" | "REPEATS" | "REFACTORING" | "MERGES" | "TWINS" | "RETIREMENT" | "WAVES" | "MISSING" | "VARIABLES" | "HIDDEN_READS" | "ROW_QUERIES" | "CONNECTIONS" | "FILES";
+  interface Findings { revision: number; figures: Array<FindingFigure>; highlights: Array<FindingNote>; steps: StepShares; cuts: Array<string>; warnings: Array<string>; retirementDoubts: Array<string>; inventory: InventoryItemConnection; files: FileOutcomeConnection; missing: MissingPartConnection; clusters: ClusterFindingConnection; templates: TemplateFindingConnection; drift: DriftFindingConnection; repeats: RepeatFindingConnection; refactorings: RefactoringFindingConnection; merges: MergeFindingConnection; twins: TwinFindingConnection; retirement: RetirementFindingConnection; entryPoints: EntryPointConnection; waves: WavePlaceConnection; variables: VariableFindingConnection; hiddenReads: HiddenReadConnection; rowQueries: RowQueryConnection; connections: ConnectionFindingConnection }
   interface Flow { name: string; title: string; description: string; path: string; version: number | null; revision: number | null; format: Format; tags: Array<string>; fingerprint: string; inlinedFingerprint: string; isSubflow: boolean; steps: Array<Step>; estimate: Estimate; cost: Cost; optimization: Optimization; advice: Advice; edges: Array<Edge>; disabledEdges: Array<Edge>; reads: Array<Dataset>; writes: Array<Dataset>; columnLineage: Array<ColumnEdge>; targetColumns: Array<TargetColumn>; callers: Array<Flow>; callees: Array<Flow>; missingCallees: Array<string>; diagnostics: Array<Diagnostic>; versions: Array<Flow>; runs: RunConnection; diff: FlowDiff | null; similar: SimilarFlows | null; containedIn: ContainingFlows | null; suggestions: Suggestions | null; compare: Comparison | null; comparisonGraph: ComparisonGraph; bpmn: Bpmn | null; sql: string | null; dbt: DbtProject | null; json: string; xlm: string; openLineage: string; source: string | null }
   interface FlowChange { flow: string; kind: FlowChangeKind; version: number }
   interface FlowChangeConnection { totalCount: number; nodes: Array<FlowChange>; pageInfo: PageInfo }
@@ -75,11 +98,15 @@ declare namespace Api {
   interface FlowDiff { from: number; steps: Array<StepChange>; addedEdges: Array<Edge>; removedEdges: Array<Edge>; parameters: Array<string>; addedReads: Array<Dataset>; removedReads: Array<Dataset>; addedWrites: Array<Dataset>; removedWrites: Array<Dataset> }
   type Format = "BRAID" | "XLM" | "KETTLE" | "HOP" | "SQL" | "GRAPH" | "DBT" | "OPENLINEAGE" | "INFORMATICA" | "DATASTAGE" | "SSIS" | "TALEND";
   type GedAlgorithm = "AUTO" | "HUNGARIAN" | "ASTAR" | "ASTAR_TOP" | "ASTAR_CUT";
+  interface HiddenRead { dataset: string; only: boolean; places: Array<FindingPlace> }
+  interface HiddenReadConnection { totalCount: number; nodes: Array<HiddenRead>; pageInfo: PageInfo }
   interface Identity { variables: Array<VariableRule>; connections: Array<ConnectionRule>; defaultSchemas: Array<DefaultSchemaRule>; aliases: Array<Alias> }
   interface Impact { files: Array<FileReport>; changes: Array<ColumnChange>; breaks: Array<Break>; downstream: Lineage; blockers: Blockers }
   type ImportStatus = "COMPLETE" | "PARTIAL" | "UNCHANGED" | "SKIPPED" | "FAILED";
   interface IngestReport { revision: number; files: Array<FileReport> }
   interface Integration { multiFlow: MultiFlow; requirement: string; reusedSteps: number; addedSteps: number; alternatives: Array<Alternative> }
+  interface InventoryItem { flow: string; format: Format; isTest: boolean; grade: ComplexityGrade; score: number; steps: number; opaqueSteps: number; reads: number; writes: number; callers: number; wave: number | null }
+  interface InventoryItemConnection { totalCount: number; nodes: Array<InventoryItem>; pageInfo: PageInfo }
   interface JobCall { job: string; callee: string; conditions: Array<string> }
   interface Layout { width: number; height: number; nodes: Array<LayoutBox>; edges: Array<LayoutRoute> }
   interface LayoutBox { x: number; y: number; width: number; height: number }
@@ -94,13 +121,18 @@ declare namespace Api {
   interface MappingExport { files: Array<MappingFile>; refusals: Array<MappingRefusal>; notes: Array<string> }
   interface MappingFile { path: string; text: string; flow: string; isSubflow: boolean }
   interface MappingRefusal { flow: string; subflow: string; step: string | null; reason: string }
+  interface MergeFinding { flows: Array<string>; sharedSteps: number; savedSteps: number; savedTimeShare: number; counted: boolean; sources: Array<string>; obstacles: Array<string> }
+  interface MergeFindingConnection { totalCount: number; nodes: Array<MergeFinding>; pageInfo: PageInfo }
   interface MergeObstacle { kind: MergeObstacleKind; message: string }
   type MergeObstacleKind = "CONFLICT" | "FLOW_BETWEEN" | "OPPOSITE_BRANCHES";
   type MissingKind = "FLOW" | "VARIABLE" | "DATASET";
-  interface MissingReference { kind: MissingKind; name: string; namespace: string | null; referredBy: Array<Flow> }
+  interface MissingPart { kind: MissingPartKind; name: string; flows: Array<string>; tests: number }
+  interface MissingPartConnection { totalCount: number; nodes: Array<MissingPart>; pageInfo: PageInfo }
+  type MissingPartKind = "FLOW" | "WRITER" | "VARIABLE" | "SOURCE";
+  interface MissingReference { kind: MissingKind; name: string; namespace: string | null; referredBy: Array<Flow>; referrerCount: number }
   interface MissingReferenceConnection { totalCount: number; nodes: Array<MissingReference>; pageInfo: PageInfo }
   interface MultiFlow { name: string; version: number | null; revision: number | null; objective: Objective; cost: number; picks: Array<Pick>; requirementCount: number; requirements: Array<Flow>; steps: Array<Step>; edges: Array<Edge>; estimate: Estimate; savings: SavingConnection; conflicts: Array<Conflict>; sql: string | null; dbt: DbtProject | null; json: string | null; xlm: string | null; bpmn: Bpmn | null }
-  interface Mutation { ingest: IngestReport; removeFlow: Event; removeFiles: Event; setDatasetStatistics: Array<DatasetStatistics>; tagFlow: Flow; setLifter: NamedLifter; removeLifter: Event; integrateRequirement: Integration; removeRequirement: MultiFlow; setObjective: MultiFlow; setIdentity: Event | null; applyRefactoring: Refactoring; undoRefactoring: Event; hasDictionary: boolean; hasCost: boolean; hasOptimizer: boolean; hasFindings: boolean }
+  interface Mutation { ingest: IngestReport; removeFlow: Event; removeFiles: Event; setDatasetStatistics: Array<DatasetStatistics>; tagFlow: Flow; setLifter: NamedLifter; removeLifter: Event; integrateRequirement: Integration; removeRequirement: MultiFlow; setObjective: MultiFlow; setIdentity: Event | null; applyRefactoring: Refactoring; undoRefactoring: Event; setDictionaryEntries: Array<DictionaryEntry>; removeDictionaryEntry: Event; restoreDictionaryEntry: Event; hasCost: boolean; hasOptimizer: boolean; setReportSettings: Event | null; forgetUnreadFiles: number }
   interface NamedLifter { name: string; base: Lifter; rules: Array<LifterRule> }
   interface NextStep { label: string; context: Array<string>; support: number; contextSupport: number; confidence: number; exampleFlow: Flow; exampleStep: Step }
   interface NodeMatch { here: string; there: string }
@@ -112,25 +144,40 @@ declare namespace Api {
   interface ParentRun { id: string; jobNamespace: string; jobName: string }
   interface Pattern { id: string; labels: Array<string>; edges: Array<PatternEdge>; support: number; flowCount: number; score: number; occurrences: Array<Occurrence> }
   interface PatternConnection { totalCount: number; nodes: Array<Pattern>; pageInfo: PageInfo; truncated: boolean; completeFromSupport: number | null; completeUpToSteps: number | null; advice: string | null; unfinishedFlows: Array<Flow>; unfinishedFlowCount: number }
+  type PatternDrawing = "SUB_PROCESS" | "NOTE";
   interface PatternEdge { from: number; to: number; label: string }
+  interface PatternHolder { flow: Flow; count: number }
+  interface PatternHolderConnection { totalCount: number; nodes: Array<PatternHolder>; pageInfo: PageInfo; truncated: boolean }
+  interface PatternMatch { id: string; pattern: string; title: string; label: string; steps: Array<Step>; chosen: boolean; parent: string | null; overlaps: Array<string>; drawnAs: PatternDrawing | null }
   interface Pick { requirement: string; alternative: string }
   interface PlannedExtraction { candidate: RefactoringCandidate; occurrences: RefactoringOccurrenceConnection; saving: number }
   interface PlannedExtractionConnection { totalCount: number; nodes: Array<PlannedExtraction>; pageInfo: PageInfo }
   interface PotentialSaving { saving: number; potentialMaintenanceSize: number; patternCount: number; truncated: boolean }
   interface PreviewedCaller { before: Flow; after: Flow; diff: FlowDiff; arguments: Array<Array<SubflowArgument>> }
   interface PreviewedCallerConnection { totalCount: number; nodes: Array<PreviewedCaller>; pageInfo: PageInfo }
-  interface Query { revision: number; revisionAt: number; flow: Flow | null; flows: FlowConnection; drift: DriftConnection; file: File | null; files: FileConnection; draft: FileReport; mappingExport: MappingExport; search: Array<SearchHit>; datasetStatistics: DatasetStatisticsConnection; patterns: PatternConnection; lifters: Array<NamedLifter>; multiFlow: MultiFlow | null; multiFlowNames: Array<string>; event: Event | null; history: EventConnection; lineage: Lineage | null; lineageNode: LineageNode | null; lineagePath: LineagePath | null; sourceToTarget: string; dropImpact: Impact | null; draftImpact: Impact; datasets: DatasetUseConnection; unread: UnreadConnection; variables: VariableUseConnection; missing: MissingReferenceConnection; identity: Identity; aliasSuggestions: AliasSuggestions; duplicateClusters: DuplicateClusterConnection; similarPairs: SimilarPairConnection; templates: TemplateConnection; comparison: Comparison; refactoringCandidates: RefactoringCandidateConnection; refactoringCandidate: RefactoringCandidate | null; refactoringPlan: RefactoringPlan; refactoringPreview: RefactoringPreview; refactorings: RefactoringConnection; refactoring: Refactoring | null; hasDictionary: boolean; hasCost: boolean; hasOptimizer: boolean; hasAdvice: boolean; hasFindings: boolean; layout: Layout }
+  interface Query { revision: number; revisionAt: number; flow: Flow | null; flows: FlowConnection; drift: DriftConnection; file: File | null; files: FileConnection; draft: FileReport; mappingExport: MappingExport; search: Array<SearchHit>; datasetStatistics: DatasetStatisticsConnection; patterns: PatternConnection; lifters: Array<NamedLifter>; multiFlow: MultiFlow | null; multiFlowNames: Array<string>; event: Event | null; history: EventConnection; lineage: Lineage | null; lineageNode: LineageNode | null; lineagePath: LineagePath | null; sourceToTarget: string; dropImpact: Impact | null; draftImpact: Impact; datasets: DatasetUseConnection; unread: UnreadConnection; variables: VariableUseConnection; missing: MissingReferenceConnection; identity: Identity; aliasSuggestions: AliasSuggestions; duplicateClusters: DuplicateClusterConnection; similarPairs: SimilarPairConnection; templates: TemplateConnection; comparison: Comparison; refactoringCandidates: RefactoringCandidateConnection; refactoringCandidate: RefactoringCandidate | null; refactoringPlan: RefactoringPlan; refactoringPreview: RefactoringPreview; refactorings: RefactoringConnection; refactoring: Refactoring | null; dictionary: Dictionary; flowsWithPattern: PatternHolderConnection; hasCost: boolean; hasOptimizer: boolean; hasAdvice: boolean; findings: Findings; reportSettings: ReportSettings; layout: Layout }
   interface RefactoredFlow { standing: boolean; occurrenceCount: number; flow: Flow }
   interface RefactoredFlowConnection { totalCount: number; nodes: Array<RefactoredFlow>; pageInfo: PageInfo }
   interface Refactoring { name: string; revision: number; subflow: Flow; stepCount: number; saving: number; callers: RefactoredFlowConnection }
   interface RefactoringCandidate { id: string; stepCount: number; saving: number; additionalSaving: number; overParameterized: boolean; parameters: Array<SubflowParameter>; occurrences: RefactoringOccurrenceConnection; exclusions: ExcludedOccurrenceConnection; variants: RefactoringCandidateConnection }
   interface RefactoringCandidateConnection { totalCount: number; nodes: Array<RefactoringCandidate>; pageInfo: PageInfo; truncated: boolean }
   interface RefactoringConnection { totalCount: number; nodes: Array<Refactoring>; pageInfo: PageInfo }
+  interface RefactoringFinding { steps: Array<string>; saving: number; parameters: number; places: Array<FindingPlace> }
+  interface RefactoringFindingConnection { totalCount: number; nodes: Array<RefactoringFinding>; pageInfo: PageInfo }
   interface RefactoringOccurrence { number: number; flow: Flow; steps: Array<Step>; arguments: Array<SubflowArgument> }
   interface RefactoringOccurrenceConnection { totalCount: number; nodes: Array<RefactoringOccurrence>; pageInfo: PageInfo }
   interface RefactoringPlan { maintenanceSize: number; saving: number; plannedMaintenanceSize: number; truncated: boolean; extractions: PlannedExtractionConnection; potential: PotentialSaving }
   interface RefactoringPreview { id: string; subflow: Flow; stepCount: number; saving: number; parameters: Array<SubflowParameter>; callers: PreviewedCallerConnection }
+  interface RepeatFinding { kind: RepeatKind; text: string; characters: number; identical: boolean; places: Array<FindingPlace> }
+  interface RepeatFindingConnection { totalCount: number; nodes: Array<RepeatFinding>; pageInfo: PageInfo }
+  type RepeatKind = "SCRIPT" | "EXPRESSION";
+  interface ReportSettings { exclude: Array<string>; tests: Array<string> | null; entryPoints: Array<string>; readOutside: Array<string> | null; writtenOutside: Array<string> }
+  interface RetirementFinding { flow: string; verdict: RetirementVerdict; certain: boolean; steps: number; evidence: Array<string>; doubts: Array<string> }
+  interface RetirementFindingConnection { totalCount: number; nodes: Array<RetirementFinding>; pageInfo: PageInfo }
+  type RetirementVerdict = "UNREACHABLE" | "DISABLED" | "NEEDED" | "DISABLED_STEPS";
   type Rewrite = "SWAP" | "DISTRIBUTE" | "FACTORIZE" | "MERGE" | "SPLIT" | "REASSOCIATE" | "FULL_MATCH" | "PARTIAL_MATCH" | "ROLL_UP" | "DECORRELATE";
+  interface RowQuery { place: FindingPlace; parameters: Array<string>; perRow: boolean; datasets: Array<string> }
+  interface RowQueryConnection { totalCount: number; nodes: Array<RowQuery>; pageInfo: PageInfo }
   interface Run { id: string; state: RunState; startedAt: string | null; endedAt: string | null; parent: ParentRun | null; inputs: Array<RunDataset>; outputs: Array<RunDataset>; facets: Array<Facet>; jobFacets: Array<Facet> }
   interface RunConnection { totalCount: number; nodes: Array<Run>; pageInfo: PageInfo }
   interface RunDataset { dataset: Dataset; rows: number | null; bytes: number | null; files: number | null; facets: Array<Facet> }
@@ -150,6 +197,7 @@ declare namespace Api {
   interface StepEstimateConnection { totalCount: number; nodes: Array<StepEstimate>; pageInfo: PageInfo }
   type StepKind = "SOURCE" | "TARGET" | "FILTER" | "DERIVE" | "PROJECT" | "JOIN" | "LOOKUP" | "AGGREGATE" | "WINDOW" | "DISTINCT" | "SORT" | "LIMIT" | "UNION" | "ROUTER" | "CALL" | "PASS" | "OPAQUE";
   interface StepPlace { name: string; line: number | null }
+  interface StepShares { total: number; retired: number; copies: number; refactored: number; merged: number }
   type Storage = "TABLE" | "FILE";
   interface SubflowArgument { parameter: string; value: string }
   type SubflowFit = "REPLACES" | "COMPLETES" | "FOLLOWS";
@@ -161,11 +209,19 @@ declare namespace Api {
   interface TargetColumn { column: Column; certain: boolean }
   interface Template { folder: string; example: Flow; steps: Array<ComparedStep>; flows: FlowConnection }
   interface TemplateConnection { totalCount: number; nodes: Array<Template>; pageInfo: PageInfo }
+  interface TemplateFinding { folder: string; flows: Array<string>; steps: Array<string>; sharedCalls: Array<string> }
+  interface TemplateFindingConnection { totalCount: number; nodes: Array<TemplateFinding>; pageInfo: PageInfo }
+  interface TwinFinding { job: string; flows: Array<string>; datasets: Array<string> }
+  interface TwinFindingConnection { totalCount: number; nodes: Array<TwinFinding>; pageInfo: PageInfo }
   interface Unread { dataset: Dataset; columns: Array<string>; unused: boolean; blockers: Blockers; writers: Array<Flow> }
   interface UnreadConnection { totalCount: number; nodes: Array<Unread>; pageInfo: PageInfo }
+  interface VariableFinding { names: Array<string>; setters: Array<string>; readers: Array<string> }
+  interface VariableFindingConnection { totalCount: number; nodes: Array<VariableFinding>; pageInfo: PageInfo }
   interface VariableRule { name: string; value: string | null; prefix: string }
   interface VariableUse { name: string; namespace: string; setters: Array<Flow>; suppliers: Array<Flow>; readers: Array<Flow> }
   interface VariableUseConnection { totalCount: number; nodes: Array<VariableUse>; pageInfo: PageInfo }
+  interface WavePlace { wave: number; flow: string; cycle: number | null; after: string | null }
+  interface WavePlaceConnection { totalCount: number; nodes: Array<WavePlace>; pageInfo: PageInfo }
   type WriteMode = "APPEND" | "REPLACE" | "UPSERT" | "UPDATE" | "DELETE";
   interface WritingStep { step: StepPlace; mode: WriteMode | null; conditions: Array<string> }
 }

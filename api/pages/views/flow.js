@@ -29,6 +29,7 @@ const TABS = {
   similar: "Similar",
   patterns: "Patterns",
   cost: "Cost",
+  optimize: "Optimize",
   advice: "Advice",
   source: "Source",
   history: "History",
