@@ -93,7 +93,7 @@ impl Service {
             flows: flows.collect(),
             files: files.collect(),
             identity: catalog.identity.clone(),
-            run_time: catalog.run_time.clone(),
+            run_time: catalog.run_time(),
         };
         let settings = catalog.setting(ReportSettings::KEY)?.unwrap_or_default();
         Ok((catalog.revision(), settings, subject, catalog.files.values().map(|file| file.source).collect()))
