@@ -1,6 +1,11 @@
 //! The first pass of pricing: the rows of each step, from its forecast where it has one and else from guesses.
 
-use braid_schema::{Call, Edge, EdgeKind, Flow, JoinKind, Operation, RouterCase, Routing, StepId, Topology};
+use std::collections::BTreeMap;
+
+use braid_schema::{
+    Call, DatasetKey, DatasetKind, Edge, EdgeKind, Flow, JoinKind, Operation, RouterCase, Routing, SideEffect, StepId,
+    Topology,
+};
 
 use super::estimate::Inputs;
 use super::rows::{RowEstimator, is_exact, multiplies, selectivity_base};
@@ -30,19 +35,32 @@ pub(super) fn count<'a>(
     };
     let mut counted: Vec<_> = std::iter::repeat_with(Counted::default).take(steps).collect();
     let (unknown, never_ran) = (StepForecast::default(), Measured::default());
+    let mut temporaries = BTreeMap::<DatasetKey, Basis>::new();
     for &id in topology.order() {
-        estimate.steps[id.index()].frequency = frequency(&estimate, topology.incoming(id));
+        estimate.steps[id.index()] = StepEstimate {
+            frequency: frequency(&estimate, topology.incoming(id)),
+            is_idle: flow.step(id).disabled
+                || (topology.inputs(id).is_empty() && only_directs(&flow.step(id).operation)),
+            rows_basis: Basis::Default,
+            time_basis: Basis::Default,
+            ..StepEstimate::default()
+        };
         if flow.step(id).disabled {
             continue;
         }
         let (operation, forecast) = (&flow.step(id).operation, model.measured.step(id).unwrap_or(&unknown));
         let along = |edge: &&Edge| along(flow, edge, &estimate, model, &estimator);
-        let inputs = inputs(forecast, topology.inputs(id).iter().map(along));
+        let mut inputs = inputs(forecast, topology.inputs(id).iter().map(along));
+        if let Operation::Source { dataset, .. } = operation {
+            inputs.arriving.extend(estimator.known(dataset).filter(|_| dataset.kind == DatasetKind::Temporary));
+        }
         let known = forecast_rows(operation, forecast, &inputs, model);
         let lesson = estimator.lesson(operation);
         let rows = estimator.settle(operation, &inputs.rows, known.map(|(rows, _)| rows), &flow.columns);
         let rows_basis = known.map(|(_, basis)| basis).unwrap_or_else(|| match operation {
-            Operation::Source { dataset, .. } => estimator.basis(dataset),
+            Operation::Source { dataset, .. } => {
+                temporaries.get(&dataset.key()).copied().unwrap_or_else(|| estimator.basis(dataset))
+            }
             _ if is_exact(operation) => inputs.basis.max(Basis::Scaled),
             _ if lesson.selectivity.is_some() => inputs.basis.max(Basis::Scaled),
             _ => Basis::Default,
@@ -51,6 +69,10 @@ pub(super) fn count<'a>(
         match operation {
             Operation::Source { dataset, .. } if rows_basis == Basis::Default && dataset.is_lasting() => {
                 estimate.assumed.entry(dataset.key()).or_insert_with(|| dataset.clone());
+            }
+            Operation::Target(target) if target.dataset.kind == DatasetKind::Temporary => {
+                let basis = temporaries.entry(target.dataset.key()).or_insert(Basis::Scaled);
+                *basis = rows_basis.max(*basis);
             }
             Operation::Call(Call { body: Some(body), .. }) => {
                 let model = Model { measured: &never_ran, ..*model };
@@ -69,6 +91,13 @@ pub(super) fn count<'a>(
         estimate.inputs[id.index()] = inputs;
     }
     (estimate, counted)
+}
+
+fn only_directs(operation: &Operation) -> bool {
+    match operation {
+        Operation::Pass { effect } => *effect != SideEffect::Wait,
+        operation => matches!(operation, Operation::Router { .. }),
+    }
 }
 
 /// A job's branches that nobody has counted are all taken to run.
@@ -133,7 +162,13 @@ fn forecast_rows(
     if inputs.rows.is_empty() {
         let measured = forecast.rows_out?;
         let supposed = operation.datasets_read().iter().find_map(|dataset| model.what_if.rows(dataset, measured));
-        return Some(supposed.map_or((measured, forecast.rows_basis), |rows| (rows, Basis::Scaled)));
+        let refilled = || match (&forecast.baseline.as_ref()?.arriving[..], &inputs.arriving[..]) {
+            (&[before], &[now]) if !is_same(before, now) => {
+                Some(if before > 0.0 { measured / before * now } else { now })
+            }
+            _ => None,
+        };
+        return Some(supposed.or_else(refilled).map_or((measured, forecast.rows_basis), |rows| (rows, Basis::Scaled)));
     }
     let before = forecast.baseline.as_ref().map_or(&inputs.rows, |baseline| &baseline.rows_in);
     let changed = before.iter().zip(&inputs.rows).filter(|(before, now)| !is_same(**before, **now)).count();

@@ -44,12 +44,14 @@ pub struct StepEstimate {
     pub time_basis: Basis,
     /// It does work that the estimate leaves out: it is opaque, or calls a flow that was not priced.
     pub is_partial: bool,
+    /// It is disabled, or only directs a job's control, so there is nothing in it to measure.
+    pub is_idle: bool,
 }
 
 /// The rows on a step's inputs.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(super) struct Inputs {
-    /// As the steps before it give them.
+    /// As the steps before it give them. For the source of a temporary dataset, those that were put into that.
     pub arriving: Vec<f64>,
     pub rows: Vec<f64>,
     pub basis: Basis,
@@ -101,9 +103,9 @@ impl Estimate {
         self.steps.iter().any(|step| step.is_partial)
     }
 
-    /// The worst of its steps' times.
+    /// The worst of the times of its steps that work.
     pub fn basis(&self) -> Basis {
-        self.steps.iter().map(|step| step.time_basis).max().unwrap_or(Basis::Default)
+        self.steps.iter().filter(|step| !step.is_idle).map(|step| step.time_basis).max().unwrap_or(Basis::Default)
     }
 
     /// The step that takes the most time, and of equals the first.

@@ -170,7 +170,7 @@ impl<'a> RowEstimator<'a> {
         self.what_if.rows(dataset, present).unwrap_or(present)
     }
 
-    fn known(&self, dataset: &Dataset) -> Option<f64> {
+    pub(super) fn known(&self, dataset: &Dataset) -> Option<f64> {
         match dataset.kind {
             DatasetKind::Variable => Some(1.0),
             DatasetKind::Temporary => self.temporaries.get(&dataset.key()).copied(),

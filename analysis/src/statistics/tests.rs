@@ -189,6 +189,15 @@ fn a_what_if_scales_rows_and_times_and_uniform_growth_keeps_a_join_linear() {
 }
 
 #[test]
+fn a_what_if_passes_through_a_temporary_table() {
+    let flow = import("CREATE TEMP TABLE t AS SELECT id FROM orders; CREATE TABLE r AS SELECT id FROM t;");
+    let measured = measured(&flow, &run(&flow, &[("0", 1000, 1.0), ("3", 1000, 1.0)]), Engine::Hashing);
+    let (what_if, statistics) = (&WhatIf { scale: 2.0, ..WhatIf::default() }, Statistics::default());
+    let estimate = price(&flow, &Model { what_if, ..Model::new(&statistics, &measured, Engine::Hashing) });
+    assert_close(estimate.step(StepId(3)).rows, 2000.0);
+}
+
+#[test]
 fn a_vendor_step_that_became_several_gets_its_rows_at_the_ends_and_shares_its_time() {
     let filter = Operation::Filter { condition: above(1) };
     let mut flow =

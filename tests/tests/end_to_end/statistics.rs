@@ -1,1 +1,232 @@
-//! Run statistics and cost.
+//! Run statistics, and the cost that follows from them.
+
+use std::process::Command;
+
+use braid_tests::Server;
+use expect_test::expect;
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use serde_json::{Value, json};
+
+use crate::fixtures::{ORDERS, job, load, transformation};
+use crate::{BINARY, check, ingest, server};
+
+const RECEIPT: &str = "recorded repeated rejected runs problems { place message } warnings { place message }";
+const HEADINGS: &str = "flow,run,at,step,rows_in,rows_out,seconds\n";
+const STEPS: &str = "steps { rowsOut seconds timeBasis }";
+
+/// `a.sql` reads, filters, groups and writes.
+fn shop() -> Server {
+    let server = server();
+    ingest(&server, &[("ddl.sql", ORDERS), ("a.sql", &load("a", 1))]);
+    server
+}
+
+/// The run of `a.sql` on this day, with this many thousand orders.
+fn night(day: u32, thousands: u64) -> String {
+    let steps = [(1000, 4), (500, 1), (100, 2), (100, 1)].into_iter().enumerate();
+    let row = |(step, (rows, seconds))| {
+        format!("a.sql,n{day},2026-03-{day:02},{step},,{},{}\n", rows * thousands, seconds * thousands)
+    };
+    steps.map(row).collect()
+}
+
+fn import(server: &Server, rows: &str, arguments: &str) -> Value {
+    let query = format!("mutation($csv: String!) {{ importStatistics(csv: $csv {arguments}) {{ {RECEIPT} }} }}");
+    server.send(&query, json!({ "csv": format!("{HEADINGS}{rows}") }))
+}
+
+fn receipt(server: &Server, rows: &str) -> Value {
+    let mut response = import(server, rows, "");
+    assert_eq!(response.get("errors"), None);
+    response["data"]["importStatistics"].take()
+}
+
+fn cost_of(server: &Server, flow: &str, arguments: &str, fields: &str) -> Value {
+    server.ask(&format!(r#"{{ flow(name: "{flow}") {{ cost{arguments} {{ {fields} }} }} }}"#))["cost"].take()
+}
+
+fn cost(server: &Server, fields: &str) -> Value {
+    cost_of(server, "a.sql", "", fields)
+}
+
+fn settings(server: &Server, settings: &str) {
+    server.ask(&format!("mutation {{ setStatisticsSettings(settings: {{ {settings} }}) {{ alpha }} }}"));
+}
+
+#[test]
+fn runs_replace_the_defaults_count_once_and_take_no_revision() {
+    let mut server = shop();
+    check(&cost(&server, "basis runs notes assumed { name } trend { direction }"), expect![""]);
+    check(&receipt(&server, &night(1, 1)), expect!["[] 4 0 0 1 []"]);
+    server.restart(|_| {});
+    check(&receipt(&server, &night(1, 1)), expect!["[] 0 0 4 0 []"]);
+    check(&receipt(&server, "a.sql,n1,,0,,7,"), expect![""]);
+    check(
+        &cost(&server, STEPS),
+        expect!["[1000.0 4.0 MEASURED, 500.0 1.0 MEASURED, 100.0 2.0 MEASURED, 100.0 1.0 MEASURED]"],
+    );
+    check(
+        &cost(&server, "basis runs notes workSeconds bottleneck { share step { id } }"),
+        expect!["MEASURED 0.5 0 [] 1 8.0"],
+    );
+    check(&server.ask(r#"{ flow(name: "a.sql") { estimate { seconds } } }"#), expect!["8.0"]);
+    assert_eq!(server.ask("{ revision }"), 1);
+
+    let what_if = r#"(whatIf: [{ dataset: "ORDERS", rows: 4000 }])"#;
+    check(&cost_of(&server, "a.sql", what_if, "basis elapsedSeconds"), expect!["SCALED 32.0"]);
+    let unread = r#"{ flow(name: "a.sql") { cost(whatIf: [{ dataset: "x", rows: 1 }]) { runs } } }"#;
+    assert_eq!(server.refusal(unread), "INVALID_INPUT: the flow does not read \"x\"; it reads orders");
+}
+
+#[test]
+fn bad_rows_are_named_and_change_nothing() {
+    let server = shop();
+    let rows =
+        night(1, 1) + "a.sql,n2,,nothing,,1,1\na.sql,n2,,1,-3,1,1\nb.sql,n2,,1,,1,1\na.sql,,,1,,1,1\na.sql,n2,,1,,,\n";
+    check(&import(&server, &rows, "")["errors"][0]["message"], expect![""]);
+    for bad in ["rowsOut: -1", "seconds: -1", "seconds: 1, waitSeconds: 2", "rowsIn: [1, 2]", "rowsOut: 1, version: 9"]
+    {
+        let steps = format!(r#"[{{ flow: "a.sql", run: "x", step: "1", {bad} }}]"#);
+        let refusal = server.refusal(&format!("mutation {{ recordStatistics(steps: {steps}) {{ runs }} }}"));
+        assert!(refusal.starts_with("INVALID_INPUT"), "{refusal}");
+    }
+    check(&cost(&server, "runs basis"), expect!["DEFAULT 0"]);
+    let receipt = &import(&server, &rows, "skipInvalid: true")["data"]["importStatistics"];
+    check(&json!([receipt["recorded"], receipt["rejected"], cost(&server, "runs")]), expect!["[4, 5, 1]"]);
+}
+
+#[test]
+fn forecasts_are_the_same_in_whatever_order_and_pieces_the_runs_come() {
+    let all: String = [3, 9, 4, 12, 7, 20].into_iter().zip(1..).map(|(size, day)| night(day, size)).collect();
+    let (ordered, mut shuffled) = (shop(), shop());
+    receipt(&ordered, &all);
+    let mut rows: Vec<_> = all.lines().chain(all.lines().take(5)).collect();
+    rows.shuffle(&mut rand_chacha::ChaCha8Rng::seed_from_u64(9));
+    rows.chunks(2).for_each(|rows| _ = receipt(&shuffled, &rows.join("\n")));
+    shuffled.restart(|_| {});
+    let mut seen = Vec::new();
+    for method in
+        ["EXPONENTIAL", "MOVING, windowRuns: 2", "WEIGHTED, windowRuns: 9, windowSeconds: 86400", "REGRESSION"]
+    {
+        let [one, other] = [&ordered, &shuffled].map(|server| {
+            settings(server, &format!("method: {method}"));
+            let cost = cost(server, "runs workSeconds trend { direction }");
+            format!("{} {:.3} {}", cost["runs"], cost["workSeconds"].as_f64().unwrap(), cost["trend"]["direction"])
+        });
+        assert_eq!(one, other);
+        seen.push(one);
+    }
+    check(&json!(seen), expect![""]);
+    let refusal = ordered.refusal("mutation { setStatisticsSettings(settings: { alpha: 0 }) { alpha } }");
+    assert_eq!(refusal, "INVALID_INPUT: alpha is 0.001 to 1, not 0");
+}
+
+#[test]
+fn a_new_version_keeps_the_forecasts_of_the_steps_that_did_not_change() {
+    let server = shop();
+    receipt(&server, &night(1, 1));
+    ingest(&server, &[("a.sql", &load("a", 2))]);
+    check(&receipt(&server, &night(1, 1)), expect!["[] 0 0 4 0 []"]);
+    check(
+        &cost(&server, "carriedFromVersion runs steps { timeBasis }"),
+        expect!["1 0 [SCALED, DEFAULT, DEFAULT, DEFAULT]"],
+    );
+    receipt(&server, &night(2, 5));
+    check(&cost(&server, "carriedFromVersion runs workSeconds"), expect!["null 1 40.0"]);
+    check(&server.ask(r#"{ flow(name: "a.sql", version: 1) { cost { runs workSeconds } } }"#), expect!["1 8.0"]);
+}
+
+#[test]
+fn a_source_goes_by_its_runs_then_by_a_given_count_then_by_its_datasets_runs() {
+    let server = shop();
+    let rows = || cost(&server, STEPS)["steps"][0]["rowsOut"].take();
+    server.ask(
+        r#"mutation { recordStatistics(datasets: [{ dataset: "Orders", run: "1", rows: 5000000000 }]) { runs } }"#,
+    );
+    assert_eq!(rows(), 5e9);
+    server.ask(r#"mutation { setDatasetStatistics(datasets: [{ dataset: "orders", rows: 70 }]) { rows } }"#);
+    assert_eq!(rows(), 70.0);
+    receipt(&server, &night(1, 1));
+    assert_eq!(rows(), 1000.0);
+}
+
+#[test]
+fn a_job_costs_what_the_flows_that_it_calls_were_measured_at() {
+    let server = server();
+    ingest(&server, &[("k/job.kjb", &job("copy.ktr")), ("k/copy.ktr", &transformation("SELECT id FROM orders", 1))]);
+    receipt(&server, "copy,1,,READ,,1000,30\ncopy.ktr,1,,write,1000,0,10");
+    let job = |arguments| cost_of(&server, "k/job.kjb", arguments, "elapsedSeconds basis partial");
+    for (arguments, seconds) in [("", 40.0), ("(scale: 3)", 120.0)] {
+        let cost = job(arguments);
+        assert!((cost["elapsedSeconds"].as_f64().unwrap() - seconds).abs() < 0.01, "{cost}");
+        assert_eq!((&cost["basis"], &cost["partial"]), (&json!("SCALED"), &json!(false)));
+    }
+}
+
+#[test]
+fn completed_openlineage_runs_feed_the_same_statistics_posted_or_in_a_file() {
+    let event = |kind: &str, run: u8, minute: u8| {
+        json!({
+            "eventType": kind, "eventTime": format!("2026-03-0{run}T00:0{minute}:00Z"),
+            "run": { "runId": format!("run-{run}") }, "job": { "namespace": "braid", "name": "a.sql" },
+            "inputs": [{ "namespace": "default", "name": "orders", "inputFacets": { "inputStatistics": { "rowCount": 900 } } }],
+            "outputs": [{ "namespace": "default", "name": "a", "outputFacets": { "outputStatistics": { "rowCount": 30 } } }],
+        })
+    };
+    let events = [event("COMPLETE", 1, 2), event("START", 1, 0), event("COMPLETE", 1, 2), event("FAIL", 2, 1)];
+    let (posted, filed) = (shop(), shop());
+    for event in &events {
+        let (status, _) =
+            posted.post_at("/api/v1/lineage", &[("content-type", "application/json")], event.to_string().as_bytes());
+        assert_eq!(status, 200);
+    }
+    ingest(&filed, &[("logs/events.json", &json!(events).to_string())]);
+    for (server, job) in [(&posted, "openlineage-jobs/braid/a.sql"), (&filed, "logs/events.json#braid/a.sql")] {
+        for flow in ["a.sql", job] {
+            let cost = cost_of(server, flow, "", "runs measuredSeconds elapsedSeconds steps { rowsOut }");
+            assert!((cost["elapsedSeconds"].as_f64().unwrap() - 120.0).abs() < 1e-6, "{cost}");
+            assert_eq!(
+                json!([cost["runs"], cost["measuredSeconds"], cost["steps"][0]["rowsOut"]]),
+                json!([1, 120.0, 900.0])
+            );
+        }
+        check(
+            &server.ask("{ measuredDatasets { nodes { dataset { name } rows } } }"),
+            expect!["[a 30.0, orders 900.0]"],
+        );
+    }
+}
+
+#[test]
+fn the_run_time_objective_shares_a_step_once_runs_show_that_it_is_dear() {
+    let server = server();
+    let paid = |target: &str| format!("CREATE TABLE {target} AS SELECT id FROM orders WHERE status = 'paid';");
+    ingest(&server, &[("ddl.sql", ORDERS), ("a.sql", &paid("a")), ("b.sql", &paid("b"))]);
+    let saved = || {
+        server.ask(r#"{ multiFlow(name: "estate") { savings { nodes { savedSeconds } } } }"#)["savings"]["nodes"][0]
+            .take()
+    };
+    assert!(saved()["savedSeconds"].as_f64().unwrap_or(0.0) < 0.01);
+    receipt(&server, "a.sql,1,,0,,1000,50\na.sql,1,,1,1000,900,10");
+    assert!((saved()["savedSeconds"].as_f64().unwrap() - 60.0).abs() < 0.1, "{}", saved());
+}
+
+#[test]
+fn the_command_line_imports_a_spreadsheets_file_and_shows_the_cost() {
+    let server = shop();
+    let folder = tempfile::tempdir().unwrap();
+    let text = format!("\u{feff}Nightly runs\n\n{HEADINGS}{}{}", night(1, 10), night(2, 30))
+        .replace(',', "\t")
+        .replace('\n', "\r\n");
+    std::fs::write(folder.path().join("runs.txt"), text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>())
+        .unwrap();
+    let braid = |command: &str| {
+        let mut braid = Command::new(BINARY);
+        let output =
+            braid.args(command.split(' ')).args(["--server", &server.url]).current_dir(&folder).output().unwrap();
+        format!("$ braid {command}\n{}", String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+    };
+    let commands = ["statistics import runs.txt", "statistics settings --alpha 0.5", "statistics list", "cost a.sql"];
+    expect![""].assert_eq(&commands.map(braid).concat());
+}

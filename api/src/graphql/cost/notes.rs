@@ -10,7 +10,7 @@ const AGREEMENT: f64 = 1.5;
 
 pub(super) fn notes(costing: &Costing, estimate: &Estimate, elapsed: f64) -> Vec<String> {
     let flow = &costing.flow.model;
-    let running = || flow.step_ids().filter(|id| !flow.step(*id).disabled).map(|id| estimate.step(id));
+    let running = || flow.step_ids().map(|id| estimate.step(id)).filter(|step| !step.is_idle);
     let all = count(running().count(), "step");
     let mut notes = Vec::new();
     match (costing.carried_from, costing.summary.runs) {
