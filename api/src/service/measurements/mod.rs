@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 use braid_analysis::statistics::{Run, Settings, StepReport, Summary};
 use braid_store::{StoreError, StoredFlow};
-pub(crate) use costing::{Costing, Point, Pricer, Question};
+pub(crate) use costing::{Costing, Point, Question};
 pub(super) use learned::Learned;
 use serde::de::DeserializeOwned;
 pub(crate) use sheet::{Decimal, SheetOptions};
