@@ -57,11 +57,19 @@ fn settings(server: &Server, settings: &str) {
 #[test]
 fn runs_replace_the_defaults_count_once_and_take_no_revision() {
     let mut server = shop();
-    check(&cost(&server, "basis runs notes assumed { name } trend { direction }"), expect![""]);
+    check(
+        &cost(&server, "basis runs notes assumed { name } trend { direction }"),
+        expect![
+            "[orders] DEFAULT [No run of this flow is recorded., The rows of 4 of 4 steps rest on default sizes and selectivities., The default size of 100000 rows stands in for 1 dataset., The time of 4 of 4 steps is an uncalibrated default, good only for comparing plans.] 0 null"
+        ],
+    );
     check(&receipt(&server, &night(1, 1)), expect!["[] 4 0 0 1 []"]);
     server.restart(|_| {});
     check(&receipt(&server, &night(1, 1)), expect!["[] 0 0 4 0 []"]);
-    check(&receipt(&server, "a.sql,n1,,0,,7,"), expect![""]);
+    check(
+        &receipt(&server, "a.sql,n1,,0,,7,"),
+        expect!["[] 0 0 1 0 [this run is recorded already, with 1000 rows out, and that stands line 2]"],
+    );
     check(
         &cost(&server, STEPS),
         expect!["[1000.0 4.0 MEASURED, 500.0 1.0 MEASURED, 100.0 2.0 MEASURED, 100.0 1.0 MEASURED]"],
@@ -84,7 +92,16 @@ fn bad_rows_are_named_and_change_nothing() {
     let server = shop();
     let rows =
         night(1, 1) + "a.sql,n2,,nothing,,1,1\na.sql,n2,,1,-3,1,1\nb.sql,n2,,1,,1,1\na.sql,,,1,,1,1\na.sql,n2,,1,,,\n";
-    check(&import(&server, &rows, "")["errors"][0]["message"], expect![""]);
+    check(
+        &import(&server, &rows, "")["errors"][0]["message"],
+        expect![[r#"
+        nothing was recorded, because of 5 problems:
+          line 6: there is no step "nothing"; its steps are "read orders", "filter", "aggregate", "write a"
+          line 7: "-3" in the column rows_in is negative
+          line 8: there is no flow "b.sql"
+          line 9: give the run's id or its time, so that a repetition can be told
+          line 10: it gives no rows, time or path"#]],
+    );
     for bad in ["rowsOut: -1", "seconds: -1", "seconds: 1, waitSeconds: 2", "rowsIn: [1, 2]", "rowsOut: 1, version: 9"]
     {
         let steps = format!(r#"[{{ flow: "a.sql", run: "x", step: "1", {bad} }}]"#);
@@ -117,7 +134,10 @@ fn forecasts_are_the_same_in_whatever_order_and_pieces_the_runs_come() {
         assert_eq!(one, other);
         seen.push(one);
     }
-    check(&json!(seen), expect![""]);
+    check(
+        &json!(seen),
+        expect![[r#"[6 37.867 "RISING", 6 108.000 "RISING", 6 125.333 "RISING", 6 264.000 "RISING"]"#]],
+    );
     let refusal = ordered.refusal("mutation { setStatisticsSettings(settings: { alpha: 0 }) { alpha } }");
     assert_eq!(refusal, "INVALID_INPUT: alpha is 0.001 to 1, not 0");
 }
@@ -205,7 +225,7 @@ fn the_run_time_objective_shares_a_step_once_runs_show_that_it_is_dear() {
     ingest(&server, &[("ddl.sql", ORDERS), ("a.sql", &paid("a")), ("b.sql", &paid("b"))]);
     let saved = || {
         server.ask(r#"{ multiFlow(name: "estate") { savings { nodes { savedSeconds } } } }"#)["savings"]["nodes"][0]
-            .take()
+            .clone()
     };
     assert!(saved()["savedSeconds"].as_f64().unwrap_or(0.0) < 0.01);
     receipt(&server, "a.sql,1,,0,,1000,50\na.sql,1,,1,1000,900,10");
@@ -228,5 +248,33 @@ fn the_command_line_imports_a_spreadsheets_file_and_shows_the_cost() {
         format!("$ braid {command}\n{}", String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
     };
     let commands = ["statistics import runs.txt", "statistics settings --alpha 0.5", "statistics list", "cost a.sql"];
-    expect![""].assert_eq(&commands.map(braid).concat());
+    expect![[r#"
+        $ braid statistics import runs.txt
+        Recorded 8 rows, with 2 new runs. Known already: 0. Left out: 0.
+        $ braid statistics settings --alpha 0.5
+        SETTING         VALUE
+        method          exponential
+        alpha           0.5
+        window-runs     100
+        window-seconds  no limit
+        aging           0.0
+        engine          hashing
+        thread-start    0.003
+        $ braid statistics list
+        FLOW   VERSION  RUNS
+        a.sql  1 of 1      2
+        $ braid cost a.sql
+        ID  STEP         ROWS IN  ROWS OUT  ROWS ARE    TIME  SHARE  TIME IS
+         0  read orders              20000  measured  80.0 s    50%  measured
+         1  filter         20000     10000  measured  20.0 s    12%  measured
+         2  aggregate      10000      2000  measured  40.0 s    25%  measured
+         3  write a         2000      2000  measured  20.0 s    12%  measured
+
+        Total work     3 min (measured, 2 runs)
+        Elapsed        3 min if independent steps run at once
+        Bottleneck     read orders, with 50% of the work
+        Critical path  read orders > filter > aggregate > write a
+        Trend          rising by 3 min a run, over the latest 2 runs
+    "#]]
+    .assert_eq(&commands.map(braid).concat());
 }
