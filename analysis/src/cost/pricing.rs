@@ -94,7 +94,7 @@ fn operator(operation: &Operation, id: StepId, forecast: &StepForecast, estimate
 }
 
 /// The cells of the average row that goes in or out. A tool that runs step by step moves all of them, needed or not.
-fn width<'a>(flow: &Flow, sides: impl Iterator<Item = (&'a [ColumnId], f64)>) -> f64 {
+pub(crate) fn width<'a>(flow: &Flow, sides: impl Iterator<Item = (&'a [ColumnId], f64)>) -> f64 {
     let add = |(cells, all), (columns, rows)| (cells + rows * time::cells(columns, &flow.columns), all + rows);
     let (cells, rows): (f64, f64) = sides.fold((0.0, 0.0), add);
     ROW_CELLS + if rows > 0.0 { cells / rows } else { 0.0 }

@@ -10,7 +10,6 @@ mod columns;
 mod keys;
 mod lifting;
 mod privacy;
-mod roll_ups;
 mod rows;
 mod steps;
 
@@ -18,20 +17,20 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use braid_schema::{
-    ColumnId, DatasetKind, Edge, EdgeKind, Flow, JoinKind, Operation, SideEffect, StepId, StepKind, Topology,
+    ColumnId, DatasetKind, Edge, EdgeKind, Flow, JoinKind, Measure, Operation, SideEffect, StepId, StepKind, Topology,
 };
 use columns::Columns;
 use privacy::Privacy;
 use rows::Rows;
 use rustc_hash::FxHashMap;
 
-pub(super) use self::roll_ups::{feeds_scaling, roll_up};
 use super::Reach;
 use super::key::{Key, key};
 use super::logical::{Body, Control, Logical, Node, Origin, Origins};
 use super::requirement::Footprint;
 use super::site::{Ask, Kind, Port, Site};
 use crate::rewrite::{Standardized, decorrelate_aggregates, is_movable, move_derives_after_joins, standardize};
+pub(super) use crate::rewrite::{feeds_scaling, roll_up};
 
 /// `join_first` names equalities as [`Logical::joins`] does.
 pub(super) fn lower(name: &str, flow: &Flow, footprint: &Footprint, reach: Reach, join_first: Option<&str>) -> Logical {
@@ -52,7 +51,7 @@ pub(super) fn lower(name: &str, flow: &Flow, footprint: &Footprint, reach: Reach
             standard_origins: &origins,
             own_steps,
             privacy: Privacy::new(&flow, &topology, &outputs, footprint),
-            feeds_scaling: roll_ups::feeds_scaling(&flow, &topology),
+            feeds_scaling: feeds_scaling(&flow, &topology),
             columns: Columns::default(),
             origins: Origins::default(),
             placed: FxHashMap::default(),
@@ -152,6 +151,10 @@ impl Lowering<'_> {
             let origin = self.origins.entry(key).or_insert(Origin { step, is_unique: true });
             origin.is_unique &= origin.step == step;
         }
+    }
+
+    fn roll_up(&self, step: StepId, measure: &Measure) -> Option<&'static str> {
+        roll_up(measure, &self.flow.columns, self.feeds_scaling[step.index()])
     }
 }
 

@@ -40,7 +40,7 @@ pub(crate) fn check_flow(data: &str, original: &str, flow: &Flow) {
 }
 
 /// `BRAID_SEEDS` asks for a longer run than the usual one.
-fn seeds(usual: u64) -> std::ops::Range<u64> {
+pub(crate) fn seeds(usual: u64) -> std::ops::Range<u64> {
     0..std::env::var("BRAID_SEEDS").map_or(usual, |count| count.parse().unwrap())
 }
 

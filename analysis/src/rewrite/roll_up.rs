@@ -3,9 +3,7 @@
 //! Counts, minima, maxima, `bool_and`, `bool_or` and sums of exact numbers can. Sums of floating-point numbers would be
 //! rounded otherwise, engines round an average in their own ways, and distinct values cannot be counted in parts.
 
-use braid_schema::{Column, DataType, Expr, Flow, Literal, Measure, Operation, Operator, StepId, Topology};
-
-use super::Lowering;
+use braid_schema::{Column, DataType, Expr, Flow, Literal, Measure, Operation, Operator, Topology};
 
 /// Numbers whose sum does not depend on the order of adding.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,18 +14,8 @@ enum Exact {
     Wide,
 }
 
-impl Lowering<'_> {
-    pub(super) fn roll_up(&self, step: StepId, measure: &Measure) -> Option<&'static str> {
-        roll_up(measure, &self.flow.columns, self.feeds_scaling[step.index()])
-    }
-}
-
 /// The function that combines partial values of a measure.
-pub(in crate::consolidation) fn roll_up(
-    measure: &Measure,
-    columns: &[Column],
-    feeds_scaling: bool,
-) -> Option<&'static str> {
+pub(crate) fn roll_up(measure: &Measure, columns: &[Column], feeds_scaling: bool) -> Option<&'static str> {
     match (measure.function.as_str(), &measure.arguments[..]) {
         _ if !measure.order.is_empty() => None,
         ("min", [_]) => Some("min"),
@@ -73,7 +61,7 @@ fn of_type(data_type: &DataType) -> Option<Exact> {
 }
 
 /// For each step, whether a step downstream multiplies, divides or averages anything.
-pub(in crate::consolidation) fn feeds_scaling(flow: &Flow, topology: &Topology<'_>) -> Vec<bool> {
+pub(crate) fn feeds_scaling(flow: &Flow, topology: &Topology<'_>) -> Vec<bool> {
     let mut feeds = vec![false; flow.steps.len()];
     for &step in topology.order().iter().rev() {
         if feeds[step.index()] || scales(&flow.step(step).operation) {
