@@ -146,7 +146,7 @@ impl Flow {
 
     /// Cheaper versions of it, by that cost.
     async fn optimization(&self) -> Optimization {
-        Optimization(self.clone())
+        Optimization::of(self)
     }
 
     /// How to run it as it is: in parallel, as a pipeline, or in batches.

@@ -1,1 +1,169 @@
-//! Proposals, adoption and re-optimization.
+use std::process::Command;
+
+use braid_tests::Server;
+use expect_test::expect;
+use serde_json::{Value, json};
+
+use crate::{BINARY, check, ingest, server};
+
+const TABLES: &str = "CREATE TABLE sale (id INT, shop INT, amount INT); CREATE TABLE shop (shop_id INT, city TEXT);";
+const LATE: &str = "CREATE TABLE big AS SELECT id, city FROM sale JOIN shop ON shop = shop_id WHERE amount > 90;";
+const FILTERS: &str = "CREATE TABLE few AS SELECT * FROM (SELECT * FROM sale WHERE shop > 1) s WHERE amount > 2;";
+
+fn shop() -> Server {
+    let server = server();
+    ingest(&server, &[("tables.sql", TABLES), ("late.sql", LATE), ("filters.sql", FILTERS)]);
+    server
+}
+
+fn of_flow(server: &Server, flow: &str, fields: &str) -> Value {
+    server.ask(&format!(r#"{{ flow(name: "{flow}") {{ {fields} }} }}"#))
+}
+
+/// Records a run for each minute, in which every step takes a microsecond for each row that goes in or out. The filters
+/// keep these parts of their rows, by the columns that they test.
+fn record(server: &Server, flow: &str, minutes: std::ops::Range<u32>, shares: &[(&str, f64)]) {
+    let model = of_flow(server, flow, "steps { id kind meaning }");
+    let (mut entries, mut rows) = (Vec::new(), 1e6);
+    for step in model["steps"].as_array().unwrap() {
+        let (meaning, before) = (step["meaning"].as_str().unwrap(), rows);
+        let share = shares.iter().find(|(column, _)| step["kind"] == "FILTER" && meaning.contains(column));
+        rows *= share.map_or(1.0, |(_, share)| *share);
+        let (before, given) = if meaning.starts_with("read shop") { (0.0, 100.0) } else { (before, rows) };
+        entries.extend(minutes.clone().map(|minute| {
+            let at = format!("2026-01-01T{:02}:{:02}:00Z", minute / 60, minute % 60);
+            json!({ "flow": flow, "at": at, "step": step["id"], "rowsOut": given.round() as u64, "seconds": (before + given) * 1e-6 })
+        }));
+    }
+    server.ask_with(
+        "mutation($steps: [StepRunInput!]!) { recordStatistics(steps: $steps) { runs } }",
+        json!({ "steps": entries }),
+    );
+}
+
+fn adopt(server: &Server, flow: &str) -> String {
+    let id = &of_flow(server, flow, "optimization { best { id } }")["optimization"]["best"]["id"];
+    format!("mutation {{ adoptProposal(id: {id}) {{ version }} }}")
+}
+
+fn undo(flow: &str) -> String {
+    format!(r#"mutation {{ undoOptimization(flow: "{flow}") {{ version }} }}"#)
+}
+
+fn state(server: &Server, flow: &str) -> Value {
+    of_flow(server, flow, "version steps { kind } diagnostics { code } optimization { adopted { from } }")
+}
+
+fn braid(arguments: &[&str]) -> String {
+    let output = Command::new(BINARY).args(arguments).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[test]
+fn a_proposal_has_its_technique_its_reason_both_costs_and_a_diff() {
+    let server = shop();
+    let fields = "optimization { usesDefaults notes proposals { technique usesDefaults } }";
+    check(&of_flow(&server, "late.sql", fields), expect![""]);
+
+    record(&server, "late.sql", 0..1, &[("amount", 0.01)]);
+    let fields = "cost { workSeconds } optimization { seconds optimizedSeconds usesDefaults proposals {
+        technique reason secondsBefore secondsAfter flow { version } diff { addedEdges { from { name } to { name } } } } }";
+    let found = of_flow(&server, "late.sql", fields);
+    assert_eq!(found["cost"]["workSeconds"], found["optimization"]["seconds"]);
+    check(&found["optimization"]["proposals"][0]["diff"], expect![""]);
+    expect![""].assert_eq(&braid(&["optimize", "late.sql", "--server", &server.url]));
+    expect![""].assert_eq(&braid(&["optimize", "--server", &server.url]));
+}
+
+#[test]
+fn an_adopted_version_stands_until_its_file_changes() {
+    let mut server = shop();
+    record(&server, "late.sql", 0..1, &[("amount", 0.01)]);
+    let (adopting, before) = (adopt(&server, "late.sql"), server.ask("{ revision }"));
+    server.restart(|_| {});
+    check(&server.ask(&adopting), expect!["2"]);
+    let adopted = state(&server, "late.sql");
+    check(&adopted, expect![""]);
+    check(&of_flow(&server, "late.sql", "optimization { proposals { id } notes }"), expect![""]);
+    expect![""].assert_eq(&server.refusal(&adopting));
+
+    ingest(&server, &[("late.sql", LATE)]);
+    server.restart(|folder| {
+        for command in ["check", "rebuild", "check"] {
+            braid(&[command, "--data", folder.to_str().unwrap()]);
+        }
+    });
+    assert_eq!(state(&server, "late.sql"), adopted);
+    let past =
+        format!(r#"{{ flow(name: "late.sql", asOf: {before}) {{ version optimization {{ adopted {{ from }} }} }} }}"#);
+    check(&server.ask(&past), expect!["null 1"]);
+
+    ingest(&server, &[("late.sql", &LATE.replace("90", "91"))]);
+    check(&state(&server, "late.sql"), expect![""]);
+    expect![""].assert_eq(&server.refusal(&undo("late.sql")));
+}
+
+#[test]
+fn undoing_gives_back_the_flow_of_the_file() {
+    let server = shop();
+    let original = of_flow(&server, "late.sql", "json");
+    braid(&["optimize", "adopt", "late.sql", "--server", &server.url]);
+    assert_ne!(of_flow(&server, "late.sql", "json"), original);
+    braid(&["optimize", "undo", "late.sql", "--server", &server.url]);
+    assert_eq!(of_flow(&server, "late.sql", "json"), original);
+    check(&of_flow(&server, "late.sql", "version optimization { adopted { from } }"), expect!["null 3"]);
+}
+
+#[test]
+fn a_proposal_that_the_statistics_no_longer_support_is_refused() {
+    let server = shop();
+    record(&server, "filters.sql", 0..1, &[("shop", 0.9), ("amount", 0.1)]);
+    let adopting = adopt(&server, "filters.sql");
+    record(&server, "filters.sql", 1..90, &[("shop", 0.01), ("amount", 0.9)]);
+    expect![""].assert_eq(&server.refusal(&adopting));
+    expect![""].assert_eq(&server.refusal(r#"mutation { adoptProposal(id: "x") { version } }"#));
+}
+
+#[test]
+fn an_adopted_version_follows_new_names_and_warns_of_new_definitions() {
+    let server = shop();
+    server.ask(&adopt(&server, "late.sql"));
+    braid(&["identity", "alias", "sale", "sales", "--server", &server.url]);
+    check(&of_flow(&server, "late.sql", "version reads { name } diagnostics { code }"), expect![""]);
+    ingest(&server, &[("tables.sql", &TABLES.replace("amount INT", "amount TEXT"))]);
+    check(&of_flow(&server, "late.sql", "version diagnostics { code }"), expect!["[OPTIMIZATION_OUT_OF_DATE] 2"]);
+    server.ask(&undo("late.sql"));
+    check(&of_flow(&server, "late.sql", "version diagnostics { code }"), expect!["[] 3"]);
+}
+
+#[test]
+fn an_event_says_which_condition_a_shift_has_broken() {
+    let mut server = shop();
+    let events = "{ reoptimizations { totalCount nodes { flow trigger changed conditions { text holds } } } }";
+    record(&server, "filters.sql", 0..20, &[("shop", 0.2), ("amount", 0.5)]);
+    check(&server.ask(events), expect!["[] 0"]);
+    record(&server, "filters.sql", 20..30, &[("shop", 0.9), ("amount", 0.1)]);
+    server.restart(|_| {});
+    record(&server, "filters.sql", 30..120, &[("shop", 0.9), ("amount", 0.1)]);
+    check(&server.ask(events), expect![""]);
+    check(&of_flow(&server, "filters.sql", "version optimization { conditions { text holds } }"), expect![""]);
+    expect![""].assert_eq(&braid(&["optimize", "events", "--server", &server.url]));
+
+    braid(&["optimize", "settings", "--trigger", "periodic", "--period", "600", "--server", &server.url]);
+    record(&server, "filters.sql", 120..150, &[("shop", 0.9), ("amount", 0.1)]);
+    check(
+        &server.ask("{ reoptimizations(first: 2) { totalCount nodes { trigger changed } pageInfo { hasNextPage } } }"),
+        expect![""],
+    );
+    expect![""].assert_eq(&server.refusal("mutation { setReoptimization(patience: 0) { patience } }"));
+}
+
+#[test]
+fn the_conditions_of_stages_are_watched_on_request() {
+    let server = shop();
+    braid(&["optimize", "watch", "filters.sql", "--stages", "--server", &server.url]);
+    record(&server, "filters.sql", 0..2, &[("shop", 0.2), ("amount", 0.5)]);
+    check(&of_flow(&server, "filters.sql", "optimization { conditions { technique holds } }"), expect![""]);
+    expect![""].assert_eq(&server.refusal(r#"mutation { watchAdvice(flow: "filters.sql", rate: 4) { name } }"#));
+}

@@ -98,7 +98,12 @@ impl Service {
             recorded.extend(current.map(|flow| Recorded { flow, settings, before: folded.before, runs: folded.runs }));
         }
         for recorded in recorded {
-            drop(recorded);
+            // The runs are stored by now, so the request has not failed.
+            let place = recorded.flow.name.to_string();
+            if let Err(error) = self.after_runs(recorded).await {
+                let message = format!("its conditions could not be tested: {}", error.message);
+                receipt.warnings.push(Remark { place, message });
+            }
         }
         Ok(receipt)
     }

@@ -1,9 +1,11 @@
 //! Every write goes one way: it is planned against the catalog, committed, and then applied to the catalog.
 
+mod adoption;
 mod draft;
 mod ingest;
 mod mappings;
 mod overlay;
+mod own_version;
 mod plan;
 mod posted;
 mod refactoring;
@@ -14,6 +16,7 @@ mod summary;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+pub(crate) use adoption::Adoption;
 use braid_store::{Event, StoredFlow};
 pub(crate) use ingest::{FileReport, ImportStatus};
 pub(super) use plan::Plan;

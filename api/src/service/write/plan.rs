@@ -113,6 +113,7 @@ impl<'a> Plan<'a> {
     pub(super) fn drop_flow(&mut self, flow: &StoredFlow) {
         self.log(flow, ChangeKind::Removed);
         self.forget_refactored(&flow.name);
+        self.forget_adoptions(&flow.name);
         self.write.flows.insert(flow.name.clone(), None);
     }
 

@@ -9,8 +9,8 @@ use braid_store::{ChangeKind, Dependency, Digest, Source, StoredFile, StoredFlow
 use rayon::prelude::*;
 
 use super::overlay::{Overlay, Reading, load};
+use super::own_version::replacement_notes;
 use super::plan::Plan;
-use super::refactoring::replacement_notes;
 use crate::error::Result;
 
 /// Why each of these files could not be read.
@@ -173,7 +173,8 @@ impl Plan<'_> {
             return Ok(());
         };
         let may_be_untouched = several && Source { text: new.source.text, ..old.source } == new.source;
-        let is_changed = self.carry_refactorings(old, &mut new, may_be_untouched)?.unwrap_or_else(|| {
+        let refactored = self.carry_refactorings(old, &mut new, may_be_untouched)?;
+        let is_changed = refactored.or(self.carry_adoptions(old, &mut new, may_be_untouched)?).unwrap_or_else(|| {
             old.source != new.source && !(may_be_untouched && without_lines(&old.model) == without_lines(&new.model))
         });
         if is_changed {
@@ -221,7 +222,7 @@ pub(super) fn flow_name(path: &Arc<str>, flow: &ImportedFlow) -> Arc<str> {
     flow.part.as_ref().map_or_else(|| path.clone(), |part| format!("{path}#{part}").into())
 }
 
-fn without_lines(flow: &Flow) -> Flow {
+pub(super) fn without_lines(flow: &Flow) -> Flow {
     let mut flow = flow.clone();
     flow.steps.iter_mut().for_each(|step| step.line = None);
     flow

@@ -11,11 +11,11 @@ use std::sync::Arc;
 
 use braid_analysis::refactoring::{Caller, Parameter, extract};
 use braid_schema::{Flow, Format, SourceFile, StepId, native};
-use braid_store::{ChangeKind, Digest, StoredFlow};
+use braid_store::StoredFlow;
 pub(crate) use record::{Applied, Refactoring, SUBFLOW_FOLDER};
 use record::{RecordedCaller, Refactored, subflow_path};
 use serde::{Deserialize, Serialize};
-pub(super) use standing::replacement_notes;
+pub(super) use standing::REPLACED;
 
 use super::{Plan, count};
 use crate::error::{Code, Result};
@@ -110,6 +110,7 @@ impl Plan<'_> {
     }
 
     fn as_previewed(&self, caller: &ProposedCaller) -> Result<Arc<StoredFlow>> {
+        self.refuse_adopted(&caller.flow)?;
         let what = match self.flow(&caller.flow) {
             Some(flow) if flow.version == caller.version && flow.model_digest.to_string() == caller.model => {
                 return Ok(flow);
@@ -127,20 +128,5 @@ impl Plan<'_> {
         let refusal =
             || Code::Conflict.because(format!("the subflow cannot be stored: {}", failure.unwrap_or_default()));
         self.flow(path).ok_or_else(refusal)
-    }
-
-    /// Gives a flow its next version, with this model.
-    fn put_version(&mut self, mut flow: StoredFlow, model: Flow) -> Arc<StoredFlow> {
-        (flow.version, flow.created, flow.since) = (flow.version + 1, self.write.revision, self.write.revision);
-        flow.diagnostics.retain(|it| !standing::is_replacement_note(it));
-        self.set_model(&mut flow, model);
-        self.put_flow(flow.clone(), Some(ChangeKind::Changed));
-        Arc::new(flow)
-    }
-
-    fn set_model(&mut self, flow: &mut StoredFlow, model: Flow) {
-        let json = native::write_compact(&model);
-        (flow.model, flow.model_digest) = (Arc::new(model), Digest::of(&json));
-        self.write.texts.insert(flow.model_digest, json);
     }
 }

@@ -11,7 +11,7 @@ use super::record::{Refactored, Refactoring};
 use crate::error::{Code, Result};
 use crate::service::write::Plan;
 
-const REPLACED: &str = "REFACTORING_REPLACED";
+pub(in crate::service::write) const REPLACED: &str = "REFACTORING_REPLACED";
 
 impl Plan<'_> {
     /// If `old` is a refactored version, tells whether it gives way to a new reading of its file, and otherwise gives
@@ -105,13 +105,4 @@ impl Plan<'_> {
         self.set_setting::<Refactoring>(path, None);
         Ok(())
     }
-}
-
-/// They tell how a version came about, so they stay with it when its file is read again.
-pub(in crate::service::write) fn replacement_notes(flow: &StoredFlow) -> impl Iterator<Item = Diagnostic> {
-    flow.diagnostics.iter().filter(|it| is_replacement_note(it)).cloned()
-}
-
-pub(super) fn is_replacement_note(diagnostic: &Diagnostic) -> bool {
-    diagnostic.code == REPLACED
 }

@@ -1,17 +1,14 @@
 //! Takes a refactoring back. Only its own calls go, so later refactorings of the same flows stay.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use braid_analysis::lineage::References;
-use braid_formats::ImportedFlow;
 use braid_store::{Event, StoredFlow};
 
 use super::record::{Refactored, Refactoring, full_name};
 use crate::error::{Code, Result};
 use crate::service::Service;
-use crate::service::write::overlay::Overlay;
-use crate::service::write::resolve::flow_name;
 use crate::service::write::{Plan, count};
 
 impl Service {
@@ -62,16 +59,5 @@ impl Plan<'_> {
             ))),
             None => Ok(()),
         }
-    }
-
-    /// The flows as their files give them. One whose file cannot be read any more is left out.
-    fn read_again(&self, flows: &[Arc<StoredFlow>]) -> Result<HashMap<Arc<str>, ImportedFlow>> {
-        let paths: BTreeSet<_> = flows.iter().map(|flow| flow.path.clone()).collect();
-        let readings = Overlay::new(self.catalog, self.fetch, Vec::new(), &[]).read(paths.into_iter().collect())?;
-        let flows = readings.into_iter().flat_map(|(path, reading)| {
-            let flows = reading.outcome.into_iter().flat_map(|imported| imported.flows);
-            flows.map(move |flow| (flow_name(&path, &flow), flow))
-        });
-        Ok(flows.collect())
     }
 }
