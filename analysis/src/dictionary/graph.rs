@@ -8,10 +8,16 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use braid_schema::{EdgeKind, Flow, Operation, Step, StepId, Topology};
+use regex::Regex;
 
 use super::entry::{Entry, Test};
 use super::optype::{REJECTS, SPLITTER, implementations, is_datastore, optype};
 use super::traits::{Facts, Trait, rejects};
+
+/// How many steps before the second input of a lookup or join tell it from another.
+const MAX_TABLE_STEPS: usize = 16;
+/// A longer name passes no test, so that a test is always little work.
+const MAX_NAME_BYTES: usize = 1_000;
 
 pub(super) struct Graph<'a> {
     pub(super) flow: &'a Flow,
@@ -33,7 +39,7 @@ pub(super) struct Vertex {
     pub(super) table: Option<usize>,
     pub(super) next: Vec<usize>,
     pub(super) previous: Vec<usize>,
-    meaning: OnceCell<String>,
+    meaning: OnceCell<blake3::Hash>,
 }
 
 impl<'a> Graph<'a> {
@@ -101,13 +107,20 @@ impl<'a> Graph<'a> {
         self.flow.step(self.vertices[vertex].step).origin.as_deref()
     }
 
-    /// Equal for vertices that do the same.
-    pub(super) fn meaning(&self, vertex: usize) -> &str {
+    /// Equal for vertices that do the same, and look up the same.
+    pub(super) fn meaning(&self, vertex: usize) -> blake3::Hash {
         let Vertex { meaning, step, optype, .. } = &self.vertices[vertex];
-        meaning.get_or_init(|| match self.step(vertex) {
-            Some(own) => format!("{} {}", own.label(), self.flow.describe(*step)),
+        let describe = || match self.step(vertex) {
+            Some(own) => {
+                let input = |step, port: usize| Some(self.topology.inputs(step).get(port)?.from);
+                let is_binary = matches!(own.operation, Operation::Lookup { .. } | Operation::Join { .. });
+                let table = std::iter::successors(input(*step, 1).filter(|_| is_binary), |&step| input(step, 0));
+                let steps = [*step].into_iter().chain(table.take(MAX_TABLE_STEPS));
+                steps.fold(own.label().to_owned(), |text, step| text + "\n" + &self.flow.describe(step))
+            }
             None => (*optype).to_owned(),
-        })
+        };
+        *meaning.get_or_init(|| blake3::hash(describe().as_bytes()))
     }
 
     pub(super) fn passes(&self, vertex: usize, tests: &[Test]) -> bool {
@@ -128,14 +141,18 @@ impl<'a> Graph<'a> {
                 operation.is_some_and(|it| implementations(it).iter().any(|own| has(values, own)))
             }
             Test::Trait(traits) => traits.iter().any(|it| vertex.traits.contains(it)),
-            Test::VendorType(pattern) => vendor_type.is_some_and(|own| pattern.is_match(own)),
-            Test::StepName(pattern) => step.is_some_and(|it| pattern.is_match(it.origin.as_ref().unwrap_or(&it.name))),
+            Test::VendorType(pattern) => vendor_type.is_some_and(|own| fits(pattern, own)),
+            Test::StepName(pattern) => step.is_some_and(|it| fits(pattern, it.origin.as_ref().unwrap_or(&it.name))),
             Test::Dataset(pattern) => operation.is_some_and(|it| {
                 let mut datasets = it.datasets_read().iter().chain(it.datasets_written());
-                datasets.any(|dataset| dataset.name.rsplit(['/', '\\']).next().is_some_and(|own| pattern.is_match(own)))
+                datasets.any(|dataset| dataset.name.rsplit(['/', '\\']).next().is_some_and(|own| fits(pattern, own)))
             }),
         })
     }
+}
+
+fn fits(pattern: &Regex, name: &str) -> bool {
+    name.len() <= MAX_NAME_BYTES && pattern.is_match(name)
 }
 
 impl Vertex {

@@ -3,22 +3,13 @@
 use std::collections::HashMap;
 
 use braid_schema::{
-    Assignment, ColumnId, Dataset, DatasetKind, Expr, Flow, JoinKind, Literal, Matching, Measure, Operation, Operator,
-    Routing, SetOperator, SideEffect, SortKey, Step, StepId, Topology, WriteMode, words,
+    Assignment, ColumnId, Dataset, DatasetKind, EdgeKind, Expr, Flow, JoinKind, Literal, Matching, Measure, Operation,
+    Operator, Routing, SetOperator, SideEffect, SortKey, StepId, Topology, WriteMode,
 };
 
 use super::diagram::{Gateway, Position, Symbol, is_store};
+use super::names::{is_identifier, is_telling, own_name};
 use super::text::{file_name, tidy};
-
-/// The words of the names that tools and importers give new steps. A name made only of these says nothing.
-const STOCK_WORDS: &str = "a abort add aggregate all and append by calc calculator call case column columns compute constant \
-    constants copy csv data database db dedupe delete derive dimension distinct do dummy excel expand false field fields \
-    file filter for formula from generate get grid group having hashset in input insert job join limit log lookup map mapper \
-    mapping memory merge new node nothing of op operation order out output pass pipeline project projection query read \
-    rename replace result router row rows select sequence set sort sorted source specification splitter sql start step stream string strings \
-    switch table target text the to transform transformation true union unique update upsert value values variable \
-    variables where window workflow write \
-    表输入 表输出 字段选择 过滤记录 排序记录 记录集连接 数据库查询 流查询 计算器 增加常量 增加序列 去除重复记录 分组 插入 更新 空操作 什么也不做 转换 作业";
 
 /// The most columns named in one label.
 const MAX_NAMED: usize = 4;
@@ -64,15 +55,16 @@ impl<'a> Labels<'a> {
         Self { flow, topology, parts, variables: variables.collect(), subjects }
     }
 
-    /// The label and, for one of several steps that are one in the file, a note with the name that they share.
+    /// The label and a note with the step's name, if that is an identifier or is shared by several steps.
     pub(super) fn of(&self, id: StepId, symbol: &Symbol) -> (String, Option<String>) {
         let step = self.flow.step(id);
         let name = tidy(own_name(step));
-        let is_telling = is_telling(step);
+        let is_telling = is_telling(step, self.subjects[id.index()]);
         // A router has no room for a note, and a step that does nothing has only its name to give.
         let speaks_for_all =
             matches!(step.operation, Operation::Router { .. } | Operation::Pass { effect: SideEffect::None });
-        if is_telling && (speaks_for_all || self.parts[own_name(step)] == 1) {
+        let is_enough = !is_identifier(&name) || !symbol.is_activity() || matches!(step.operation, Operation::Call(_));
+        if is_telling && (speaks_for_all || (is_enough && self.parts[own_name(step)] == 1)) {
             return (name, None);
         }
         let label = match (symbol, &step.operation) {
@@ -110,7 +102,9 @@ impl<'a> Labels<'a> {
             _ => self.spell(value),
         };
         let test = |operator, arguments: &[Expr], verb| match (operator, arguments) {
-            (Operator::IsNull, [Expr::Column(column)]) => Some(format!("{} {verb} missing", self.name(*column))),
+            (Operator::IsNull, [Expr::Column(column)]) => {
+                Some(format!("{} is {}", self.name(*column), if verb == "is" { "missing" } else { "present" }))
+            }
             (Operator::Equal | Operator::NotDistinct, [Expr::Column(column), literal @ Expr::Literal(_)]) => {
                 Some(format!("{} {verb} {}", self.name(*column), value(literal)))
             }
@@ -138,7 +132,7 @@ impl<'a> Labels<'a> {
     /// Its name in the file, if that says something.
     pub(super) fn telling_name(&self, id: StepId) -> Option<String> {
         let step = self.flow.step(id);
-        is_telling(step).then(|| tidy(own_name(step)))
+        is_telling(step, self.subjects[id.index()]).then(|| tidy(own_name(step)))
     }
 
     /// What to call the rows that a step gives: `orders`, `dim_store rows`, or just `rows`.
@@ -213,10 +207,12 @@ impl<'a> Labels<'a> {
             Operation::Lookup { condition, matching, .. } => {
                 let verb =
                     if matches!(matching, Matching::Exists(_) | Matching::Any(_)) { "Check for" } else { "Look up" };
-                let table = self.topology.inputs(id).get(1).map(|edge| &self.flow.step(edge.from).operation);
-                let what = table.and_then(|table| match (table.datasets_read(), table.writes()) {
-                    ([dataset, ..], _) => Some(dataset_name(dataset)),
-                    (_, made) => (!made.is_empty()).then(|| self.names(made.into_iter())),
+                let what = self.topology.inputs(id).get(1).and_then(|edge| {
+                    let table = &self.flow.step(edge.from).operation;
+                    match (table.datasets_read().first().or(self.subjects[edge.from.index()]), table.writes()) {
+                        (Some(dataset), _) => Some(dataset_name(dataset)),
+                        (_, made) => (!made.is_empty()).then(|| self.names(made.into_iter())),
+                    }
                 });
                 let what = what.unwrap_or("matching rows".into());
                 format!("{verb} {what}{}", self.keys(" by ", condition))
@@ -235,6 +231,9 @@ impl<'a> Labels<'a> {
             }
             Operation::Distinct { keys, .. } if keys.is_empty() => "Remove duplicate rows".into(),
             Operation::Distinct { keys, .. } => format!("Keep one row for each {}", self.names(keys.iter().copied())),
+            Operation::Sort { keys } if keys.iter().all(|key| matches!(key.value, Expr::Unknown { .. })) => {
+                "Sort rows".into()
+            }
             Operation::Sort { keys } => {
                 let key = |it: &SortKey| self.spell(&it.value) + if it.descending { " (descending)" } else { "" };
                 format!("Sort by {}", listed(keys.iter().map(key)))
@@ -255,6 +254,10 @@ impl<'a> Labels<'a> {
             Operation::Router { .. } => "Route rows".into(),
             Operation::Call(call) => format!("Run {}", file_name(&call.callee)),
             Operation::Pass { effect } => match effect {
+                SideEffect::None if self.topology.outgoing(id).iter().any(|edge| edge.kind == EdgeKind::Error) => {
+                    "Check rows".into()
+                }
+                SideEffect::None if !self.topology.inputs(id).is_empty() => "Pass rows on".into(),
                 SideEffect::None => "Do nothing".into(),
                 SideEffect::Start => "Start".into(),
                 SideEffect::Log => "Write to the log".into(),
@@ -275,12 +278,13 @@ impl<'a> Labels<'a> {
                 [Expr::Column(a), Expr::Column(b)] if self.name(*a).eq_ignore_ascii_case(&self.name(*b)) => {
                     self.name(*a)
                 }
-                _ => self.spell(part),
+                sides => sides.iter().map(|side| self.spell(side)).collect::<Vec<_>>().join(" = "),
             },
             Expr::Apply { operator: Operator::Or, .. } if part != condition => format!("({})", self.spell(part)),
             _ => self.spell(part),
         };
-        let keys: Vec<String> = condition.conjuncts().into_iter().map(key).collect();
+        let keys: Vec<String> =
+            condition.conjuncts().into_iter().filter(|it| !matches!(it, Expr::Unknown { .. })).map(key).collect();
         if keys.is_empty() { String::new() } else { format!("{lead}{}", keys.join(" and ")) }
     }
 
@@ -313,20 +317,6 @@ pub(super) fn dataset_name(dataset: &Dataset) -> String {
 /// Given the name of its only column. A script's local variable is a temporary dataset.
 fn is_variable(dataset: &Dataset, column: &str) -> bool {
     matches!(dataset.kind, DatasetKind::Variable | DatasetKind::Temporary) && column == Dataset::VARIABLE_COLUMN
-}
-
-fn own_name(step: &Step) -> &str {
-    step.origin.as_deref().unwrap_or(&step.name)
-}
-
-/// Whether the name has a word beyond stock words, numbers, the step's type and the dataset that is drawn beside it.
-fn is_telling(step: &Step) -> bool {
-    let datasets = step.operation.datasets_read().iter().chain(step.operation.datasets_written());
-    let known = datasets.map(|dataset| &*dataset.name).chain(step.vendor_type.as_deref());
-    let known: Vec<String> = known.take(8).flat_map(|name| words(&tidy(name))).collect();
-    words(&tidy(own_name(step))).into_iter().any(|word| {
-        (word.len() > 1 && !known.contains(&word)) && !STOCK_WORDS.split_whitespace().any(|stock| stock == word)
-    })
 }
 
 fn listed(items: impl ExactSizeIterator<Item = String>) -> String {

@@ -12,6 +12,7 @@ mod groups;
 mod interchange;
 mod label;
 mod markup;
+mod names;
 mod shapes;
 mod sharing;
 mod svg;

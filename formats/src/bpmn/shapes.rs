@@ -188,7 +188,7 @@ impl Caption {
 
     fn of_activity(node: &Node, width: i64) -> Self {
         let width = width - 2 * ACTIVITY_PADDING;
-        let notes = node.notes.iter().map(|note| Paragraph::wrap(note, SMALL_FONT, width, 2));
+        let notes = node.notes.iter().map(|note| Paragraph::wrap(note, SMALL_FONT, width, 3));
         Self::new([Paragraph::wrap(&node.label, FONT, width, 7)].into_iter().chain(notes).collect())
     }
 

@@ -27,6 +27,7 @@ pub(super) fn translate(flow: &Flow, topology: &Topology<'_>, notation: &Notatio
     let mut ways = Ways::new(flow, &labels, &nodes);
     let mut outlets = ways.open_entries(&mut diagram);
     outlets.extend(drawn.iter().flat_map(|&step| ways.out_of(step, &diagram, &leaving[step.index()])));
+    ways.close_loops(&mut diagram, &mut outlets);
     let outlets = fold(&mut diagram, outlets);
     connect(&mut diagram, outlets);
     diagram

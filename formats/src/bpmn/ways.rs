@@ -59,6 +59,31 @@ impl<'a> Ways<'a> {
         outlets
     }
 
+    /// A loop over items, such as files, is one step of the file that has no condition to end on. It gets a gateway that
+    /// goes round again or on, where its last step would else seem to do both.
+    pub(super) fn close_loops(&self, diagram: &mut Diagram, outlets: &mut Vec<Outlet>) {
+        let routers = self.flow.steps.iter().filter(|step| matches!(step.operation, Operation::Router { .. }));
+        let tested: HashSet<_> = routers.map(|step| &step.origin).collect();
+        let is_over_items = |edge: &&Edge| {
+            let [from, to] = [edge.from, edge.to].map(|step| &self.flow.step(step).origin);
+            edge.back && edge.from != edge.to && from.is_some() && from == to && !tested.contains(from)
+        };
+        let last: HashSet<_> =
+            self.flow.edges.iter().filter(is_over_items).map(|edge| self.nodes[&edge.from]).collect();
+        let mut branches = Vec::new();
+        for outlet in outlets.iter_mut().filter(|it| last.contains(&it.link.from) && it.hops.iter().any(|hop| hop.back))
+        {
+            let scope = diagram.nodes[outlet.link.from].scope;
+            let gateway = diagram.add_own("loop", scope, Symbol::Gateway(Gateway::Exclusive), "Another item?");
+            diagram.nodes[gateway].routes = Some(Routes::Control);
+            let hops = std::mem::replace(&mut outlet.hops, vec![Hop { to: gateway, ..Hop::default() }]);
+            let (again, onward) = hops.into_iter().partition(|hop| hop.back);
+            branches.push(branch(gateway, "yes".into(), Guard::When("there is another item".into()), again));
+            branches.push(branch(gateway, "no".into(), Guard::Otherwise, onward));
+        }
+        outlets.extend(branches);
+    }
+
     pub(super) fn out_of(&self, id: StepId, diagram: &Diagram, leaving: &[&Edge]) -> Vec<Outlet> {
         let from = self.nodes[&id];
         let node = &diagram.nodes[from];

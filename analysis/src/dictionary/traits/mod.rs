@@ -2,7 +2,7 @@
 
 mod names;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use braid_schema::{
     ColumnId, Dataset, DatasetKey, Edge, EdgeKind, Expr, Flow, JoinKind, Matching, Operation, Operator, StepId, Target,
@@ -48,12 +48,15 @@ pub(super) struct Facts<'a> {
     flow: &'a Flow,
     topology: &'a Topology<'a>,
     tables: HashMap<DatasetKey, usize>,
-    written: HashSet<DatasetKey>,
-    appended: HashSet<DatasetKey>,
+    /// The tables whose rows it changes or adds to. One that it fills afresh holds no earlier state.
+    loaded: HashSet<usize>,
+    appended: HashSet<usize>,
     /// For a column that is read from a dataset, or computed from such a one: that source, and its column.
     roots: HashMap<ColumnId, (&'a Dataset, ColumnId)>,
     /// The columns of sources whose values reach a target or a step that is not understood.
     delivered: HashSet<ColumnId>,
+    /// The columns of sources that are compared with those of a lookup's current row.
+    correlated: HashSet<ColumnId>,
     row_numbers: HashSet<ColumnId>,
     /// By step: the source whose rows it hands on, with nothing joined to them.
     sources: Vec<Option<StepId>>,
@@ -79,11 +82,12 @@ impl<'a> Facts<'a> {
         let mut facts = Self {
             flow,
             topology,
-            tables: HashMap::new(),
-            written: HashSet::new(),
+            tables: number_tables(flow),
+            loaded: HashSet::new(),
             appended: HashSet::new(),
             roots: HashMap::new(),
             delivered: HashSet::new(),
+            correlated: HashSet::new(),
             row_numbers: HashSet::new(),
             sources: vec![None; count],
             rejected: vec![false; count],
@@ -114,18 +118,19 @@ impl<'a> Facts<'a> {
             if matches!(operation, Operation::Lookup { .. }) { &inputs[..inputs.len().min(1)] } else { inputs };
         self.rejected[id.index()] =
             !own_rows.is_empty() && own_rows.iter().all(|it| self.rejected[it.from.index()] || rejects(self.flow, it));
-        for dataset in operation.datasets_read().iter().chain(operation.datasets_written()) {
-            let number = self.tables.len();
-            self.tables.entry(dataset.key()).or_insert(number);
-        }
         match operation {
             Operation::Source { dataset, columns } if is_stored(dataset) => {
                 self.sources[id.index()] = Some(id);
                 self.roots.extend(columns.iter().map(|&column| (column, (dataset, column))));
             }
-            Operation::Target(target) if !step.disabled => {
-                self.written.insert(target.dataset.key());
-                self.appended.extend((target.mode == WriteMode::Append).then(|| target.dataset.key()));
+            Operation::Target(target) if !step.disabled && target.mode != WriteMode::Replace => {
+                let table = self.number(&target.dataset);
+                self.loaded.insert(table);
+                self.appended.extend((target.mode == WriteMode::Append).then_some(table));
+            }
+            Operation::Filter { condition } => {
+                let tests = condition.conjuncts().into_iter().filter(|it| it.outer_columns().next().is_some());
+                self.correlated.extend(tests.flat_map(Expr::columns));
             }
             Operation::Window { functions } => {
                 let numbers =
@@ -173,7 +178,7 @@ impl<'a> Facts<'a> {
         let traits = [
             (Trait::KeepsVersions, matches!(operation, Operation::Target(target) if self.keeps_versions(target))),
             (Trait::GivesSurrogateKey, self.gives_surrogate_key(id)),
-            (Trait::ReadsLoadedTable, self.reference(id).is_some_and(|(table, _)| self.written.contains(&table.key()))),
+            (Trait::ReadsLoadedTable, self.reference(id).is_some_and(|(table, _)| self.is_loaded(table))),
             (Trait::ComparesVersions, self.compares_versions(operation)),
             (Trait::KeepsFirstOfGroup, self.keeps_first_of_group(operation)),
             (Trait::Rejected, self.is_rejected(id)),
@@ -185,7 +190,7 @@ impl<'a> Facts<'a> {
     pub(super) fn table(&self, id: StepId) -> Option<usize> {
         let dataset =
             self.flow.step(id).operation.datasets_written().first().or_else(|| Some(self.reference(id)?.0))?;
-        self.tables.get(&dataset.key()).copied()
+        Some(self.number(dataset))
     }
 
     pub(super) fn is_rejected(&self, id: StepId) -> bool {
@@ -194,6 +199,14 @@ impl<'a> Facts<'a> {
 
     pub(super) fn works_towards_a_target(&self, id: StepId) -> bool {
         self.works_on[id.index()]
+    }
+
+    fn number(&self, dataset: &Dataset) -> usize {
+        self.tables[&dataset.key()]
+    }
+
+    fn is_loaded(&self, dataset: &Dataset) -> bool {
+        self.loaded.contains(&self.number(dataset))
     }
 
     /// The table on the second input of a lookup or a join, and the columns read from it.
@@ -213,7 +226,7 @@ impl<'a> Facts<'a> {
     fn keeps_versions(&self, target: &Target) -> bool {
         let inserts = match target.mode {
             WriteMode::Upsert => true,
-            WriteMode::Update => self.appended.contains(&target.dataset.key()),
+            WriteMode::Update => self.appended.contains(&self.number(&target.dataset)),
             _ => false,
         };
         if !inserts || !is_stored(&target.dataset) {
@@ -241,11 +254,11 @@ impl<'a> Facts<'a> {
             | Operation::Join { kind: JoinKind::Inner | JoinKind::Left, condition, .. } => condition,
             _ => return false,
         };
-        let Some((table, columns)) = self.reference(id).filter(|(table, _)| !self.written.contains(&table.key()))
-        else {
+        let Some((table, columns)) = self.reference(id).filter(|(table, _)| !self.is_loaded(table)) else {
             return false;
         };
-        let tested: HashSet<_> = condition.columns().filter_map(|it| Some(self.roots.get(&it)?.1)).collect();
+        let mut tested: HashSet<_> = condition.columns().filter_map(|it| Some(self.roots.get(&it)?.1)).collect();
+        tested.extend(columns.iter().filter(|column| self.correlated.contains(column)));
         let is_key = |column: &&ColumnId| names::is_surrogate_key(&self.flow.column(**column).name, &table.name);
         let keys = || columns.iter().filter(is_key);
         columns.iter().any(|column| tested.contains(column))
@@ -263,8 +276,8 @@ impl<'a> Facts<'a> {
                 return false;
             };
             let (tables, [name, other_name]) =
-                ([one.0.key(), other.0.key()], [one.1, other.1].map(|it| self.flow.column(it)));
-            let is_loaded = tables.iter().any(|table| self.written.contains(table));
+                ([one.0, other.0].map(|it| self.number(it)), [one.1, other.1].map(|it| self.flow.column(it)));
+            let is_loaded = tables.iter().any(|table| self.loaded.contains(table));
             tables[0] != tables[1] && (is_loaded || name.name.eq_ignore_ascii_case(&other_name.name))
         })
     }
@@ -279,6 +292,22 @@ impl<'a> Facts<'a> {
             _ => false,
         })
     }
+}
+
+/// Gives each dataset a number. One without a connection is the table of its name that has one, if only one has.
+fn number_tables(flow: &Flow) -> HashMap<DatasetKey, usize> {
+    let operations = flow.steps.iter().map(|step| &step.operation);
+    let datasets = operations.flat_map(|it| it.datasets_read().iter().chain(it.datasets_written()));
+    let mut spellings = BTreeMap::<String, BTreeSet<DatasetKey>>::new();
+    datasets.map(Dataset::key).for_each(|key| _ = spellings.entry(key.name.clone()).or_default().insert(key));
+    let mut tables = HashMap::new();
+    for keys in spellings.into_values() {
+        let is_one = keys.len() == 2 && keys.iter().any(|key| key.namespace == Dataset::DEFAULT_NAMESPACE);
+        let first = tables.len();
+        tables
+            .extend(keys.into_iter().enumerate().map(|(index, key)| (key, if is_one { first } else { first + index })));
+    }
+    tables
 }
 
 /// The two sides of a test that they differ.
