@@ -4,6 +4,9 @@ use super::grid::{Grid, Segment};
 
 /// Bounds the work, whatever the graph.
 const MAX_SWEEPS: usize = 24;
+/// A large grid gets fewer sweeps, so that about this many vertices are sorted in all. The first few gain the most.
+const MAX_SORTED: usize = 60_000;
+const MIN_SWEEPS: usize = 6;
 /// The sweeps without a gain after which a start is given up.
 const PATIENCE: usize = 6;
 
@@ -33,7 +36,7 @@ pub(super) fn order(grid: &Grid) -> Columns {
 fn improve(grid: &Grid, mut columns: Columns) -> (usize, Columns) {
     let mut best = (columns.crossings(grid), columns.clone());
     let mut last_gain = 0;
-    for sweep in 0..MAX_SWEEPS {
+    for sweep in 0..(MAX_SORTED / grid.vertices.len().max(1)).clamp(MIN_SWEEPS, MAX_SWEEPS) {
         if best.0 == 0 || sweep >= last_gain + PATIENCE {
             break;
         }
