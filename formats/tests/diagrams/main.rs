@@ -1,5 +1,7 @@
 //! Flows as BPMN, by the built-in dictionary. A case lists the elements of the file.
 
+mod patterns;
+
 use std::collections::HashMap;
 
 use braid_analysis::Cancel;
@@ -20,16 +22,22 @@ fn render(flow: &Flow, options: &Options) -> Result<Bpmn, RenderError> {
     bpmn::render(flow, &found.unwrap().notation, options)
 }
 
-/// Expects a line for each element of the file: its type, its name and where it leads.
 fn check(flow: &Flow, options: &Options, expected: Expect) {
     flow.validate().unwrap();
     let bpmn = render(flow, options).unwrap();
     assert_sound(&bpmn);
+    expected.assert_eq(&elements(&bpmn));
+}
+
+/// A line for each element of the file: its type, its name and where it leads. Those in a sub-process are indented.
+fn elements(bpmn: &Bpmn) -> String {
     let file = Document::parse(&bpmn.xml).unwrap();
     let mut lines = String::new();
-    for node in file.descendants().filter(|it| is_flow_node(it) || kind(it) == "participant") {
+    for node in file.descendants().filter(|it| is_flow_node(it) || matches!(kind(it), "participant" | "textAnnotation"))
+    {
         let id = node.attribute("id").unwrap();
-        let mut line = format!("{id} {}", kind(&node));
+        let indent = "  ".repeat(node.ancestors().skip(1).filter(|it| kind(it) == "subProcess").count());
+        let mut line = format!("{indent}{id} {}", kind(&node));
         line.extend(node.attribute("name").map(|name| format!(" {name:?}")));
         for child in node.children() {
             let data = || {
@@ -37,6 +45,7 @@ fn check(flow: &Flow, options: &Options, expected: Expect) {
                 file.descendants().find(|it| it.attribute("id") == reference).unwrap().attribute("name").unwrap()
             };
             match kind(&child) {
+                "text" => line += &format!(" {:?}", child.text().unwrap()),
                 "dataInputAssociation" => line += &format!(" reads {}", data()),
                 "dataOutputAssociation" => line += &format!(" writes {}", data()),
                 other => line.extend(other.strip_suffix("EventDefinition").map(|trigger| format!(" on {trigger}"))),
@@ -49,7 +58,7 @@ fn check(flow: &Flow, options: &Options, expected: Expect) {
         }
         lines += &(line + "\n");
     }
-    expected.assert_eq(&lines);
+    lines
 }
 
 #[test]
@@ -150,19 +159,19 @@ fn engines_are_pools_that_exchange_messages() {
         &flow.flow,
         &Options::default(),
         expect![[r#"
-        pool_0 participant "SQL"
-        pool_1 participant "Spark"
-        step_0 task "Read orders" reads orders -> send_3
-        step_2 task "Add rows to sales" writes sales -> end_8
-        send_3 endEvent "To Spark" on message ~> receive_4
-        receive_6 intermediateCatchEvent "From Spark" on message -> step_2
-        start_7 startEvent "Start" -> split_9
-        end_8 endEvent "End"
-        split_9 parallelGateway -> step_0 -> receive_6
-        step_1 task "Keep rows where total > 0" -> send_5
-        receive_4 startEvent "From SQL" on message -> step_1
-        send_5 endEvent "To SQL" on message ~> receive_6
-    "#]],
+            pool_0 participant "SQL"
+            pool_1 participant "Spark"
+            step_0 task "Read orders" reads orders -> send_3
+            step_2 task "Add rows to sales" writes sales -> end_8
+            send_3 endEvent "To Spark" on message ~> receive_4
+            receive_6 intermediateCatchEvent "From Spark" on message -> step_2
+            start_7 startEvent "Start" -> split_9
+            end_8 endEvent "End"
+            split_9 parallelGateway -> step_0 -> receive_6
+            step_1 task "Keep orders where total > 0" -> send_5
+            receive_4 startEvent "From SQL" on message -> step_1
+            send_5 endEvent "To SQL" on message ~> receive_6
+        "#]],
     );
 }
 
@@ -285,7 +294,53 @@ fn a_while_loop_has_a_way_out() {
 }
 
 #[test]
-fn a_disabled_step_is_not_started_and_uses_no_data() {
+fn a_loop_over_items_goes_round_again_or_ends() {
+    let mut flow = Flow::default();
+    let part = |effect| Step { origin: Some("Each order file".into()), ..Step::new("", pass(effect)) };
+    let steps = [part(SideEffect::Wait), Step::new("", pass(SideEffect::Log)), part(SideEffect::None)];
+    let [next, body, last] = steps.map(|step| flow.add_step(step));
+    flow.edges =
+        vec![Edge::control(next, body), Edge::control(body, last), Edge { back: true, ..Edge::control(last, next) }];
+    check(
+        &flow,
+        &Options::default(),
+        expect![[r#"
+        step_0 task "Wait\nEach order file" -> step_1
+        step_1 task "Write to the log" -> step_2
+        step_2 task "Each order file" -> loop_3
+        loop_3 exclusiveGateway "Another item?" -> join_6 [yes] -> end_5 [no]
+        start_4 startEvent "Start" -> join_6
+        end_5 endEvent "End"
+        join_6 exclusiveGateway -> step_0
+    "#]],
+    );
+}
+
+#[test]
+fn a_name_that_says_nothing_gives_way_to_what_the_step_does() {
+    let mut flow = FlowBuilder::new("names");
+    let (mut rows, total) = source(&mut flow, "orders", "total");
+    for name in ["FILTRANS1", "fil_ORDERS", "fil_Big_Spenders", "Conditional Split 2", "Only big spenders"] {
+        rows = flow.add(Step::new(name, Operation::Filter { condition: over(total, 9) }), [rows]).into();
+    }
+    check(
+        &flow.flow,
+        &Options::default(),
+        expect![[r#"
+        step_0 task "Read orders" reads orders -> step_1
+        step_1 task "Keep orders where total > 9" -> step_2
+        step_2 task "Keep orders where total > 9" -> step_3
+        step_3 task "Keep orders where total > 9\nfil_Big_Spenders" -> step_4
+        step_4 task "Keep orders where total > 9" -> step_5
+        step_5 task "Only big spenders" -> end_7
+        start_6 startEvent "Start" -> step_0
+        end_7 endEvent "End"
+    "#]],
+    );
+}
+
+#[test]
+fn a_disabled_step_is_skipped_and_uses_no_data() {
     let mut flow = FlowBuilder::new("disabled");
     source(&mut flow, "orders", "id");
     flow.flow.steps[0].disabled = true;
@@ -293,10 +348,10 @@ fn a_disabled_step_is_not_started_and_uses_no_data() {
         &flow.flow,
         &Options::default(),
         expect![[r#"
-        step_0 task "Read orders\nDisabled"
-        start_1 startEvent "Start" -> end_2
-        end_2 endEvent "End"
-    "#]],
+            step_0 task "Read orders\nDisabled" -> end_2
+            start_1 startEvent "Start" -> step_0 [skipped]
+            end_2 endEvent "End"
+        "#]],
     );
 }
 
@@ -432,7 +487,7 @@ fn assert_sound(bpmn: &Bpmn) {
         let count = |name| node.children().filter(|child| kind(child) == name).count();
         let ends = || ["sourceRef", "targetRef"].map(|end| by_id[node.attribute(end).unwrap()]);
         match kind(node) {
-            "process" => assert_eq!(count("startEvent"), 1, "{id}"),
+            "process" | "subProcess" if count("startEvent") != 1 => panic!("{id} has not one start"),
             "sequenceFlow" => {
                 assert!(is_drawn(id) && ends().iter().all(|it| is_flow_node(it) && it.parent() == node.parent()))
             }
@@ -440,7 +495,11 @@ fn assert_sound(bpmn: &Bpmn) {
             "startEvent" => assert_eq!((count("incoming"), count("outgoing")), (0, 1), "{id}"),
             "endEvent" => assert_eq!((count("incoming"), count("outgoing")), (1, 0), "{id}"),
             gateway if gateway.ends_with("Gateway") => assert!(count("incoming").min(count("outgoing")) <= 1, "{id}"),
-            _ if is_flow_node(node) => assert!(count("incoming").max(count("outgoing")) <= 1, "{id}"),
+            _ if is_flow_node(node) => {
+                let mut leaving = file.descendants().filter(|link| link.attribute("sourceRef") == Some(id));
+                let chooses = leaving.any(|link| link.children().any(|it| kind(&it) == "conditionExpression"));
+                assert!(count("incoming") <= 1 && (count("outgoing") <= 1 || chooses), "{id}");
+            }
             _ => {}
         }
         assert!(is_drawn(id) || !(is_flow_node(node) || kind(node).ends_with("Reference")), "{id} has no shape");
@@ -452,7 +511,7 @@ fn kind<'a>(node: &Node<'a, '_>) -> &'a str {
 }
 
 fn is_flow_node(node: &Node<'_, '_>) -> bool {
-    ["task", "Task", "Gateway", "Event", "callActivity"].iter().any(|ending| kind(node).ends_with(ending))
+    ["task", "Task", "Gateway", "Event", "callActivity", "subProcess"].iter().any(|ending| kind(node).ends_with(ending))
 }
 
 fn source(flow: &mut FlowBuilder, table: &str, column: &str) -> (Stream, ColumnId) {
