@@ -104,7 +104,7 @@ test("names that look like markup, formulas or addresses stay text", async (t) =
   };
   await open("/flows");
   await staysText();
-  await follow(names[0]);
+  await follow(/^a #b/);
   await open(page.url());
   assert.equal(parameter("name"), names[0]);
   await audit();

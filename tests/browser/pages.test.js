@@ -56,7 +56,7 @@ test("a list is paged, filtered and fits a narrow window", async (t) => {
   await after(page.reload());
   await shows(/51–60 of 60/);
   await after(page.getByLabel("Format").selectOption("xLM"));
-  await shows(/2 flows found/);
+  await shows(/3 flows found/);
   await audit();
   assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
   await press("Menu");
@@ -160,7 +160,7 @@ test("lineage expands from tables to columns", async (t) => {
   await press(/^Show \d+ columns of mart.customer_value/);
   await press(/^revenue.* of mart.customer_value/);
   await open(page.url());
-  await shows(/Tracing mart.customer_value[^]*sum\(dw.fact_order_line.revenue_eur\)/);
+  await shows(/Tracing mart.customer_value[^]*sum\(fact_order_line.revenue_eur\)/);
   await audit();
   await open("/datasets?tab=missing&kind=FLOW");
   await shows(/archive_ledger[^]*month_end/);
@@ -213,7 +213,7 @@ test("some occurrences of a pattern are previewed, applied and undone", async (t
 });
 
 test("a multi-flow gains, lights up and loses requirements, and gives its SQL", async (t) => {
-  const { page, open, after, press, shows, audit, download } = await tab(t, chromium, server);
+  const { page, open, after, follow, press, shows, audit, download } = await tab(t, chromium, server);
   await open("/multi-flows");
   await audit();
   await page.getByLabel("Name of a new multi-flow").fill("night & day");
@@ -245,6 +245,10 @@ test("a multi-flow gains, lights up and loses requirements, and gives its SQL", 
   await after(page.getByText("was removed from").waitFor());
   await shows(/1 requirement\b/);
   assert.deepEqual(await stored(), { requirementCount: 1, picks: [] });
+  await follow("Multi-flows");
+  await page.getByRole("button", { name: "Merge" }).first().click();
+  await page.getByRole("dialog").getByRole("button", { name: "Merge" }).click();
+  await page.getByText("3 requirements").waitFor();
 });
 
 test("history shows a diff, and lineage an earlier date", async (t) => {

@@ -17,7 +17,8 @@ export const toasts = h("div.toasts", { role: "status" });
  * @param {{ submit?: string, resets?: string[] }} options `resets` names parameters that then lose their meaning.
  */
 export function filters(fields, { submit = "Apply", resets = [] } = {}) {
-  const form = h("form.filters", fields, h("button.button", submit));
+  const form = h("form.filters", fields);
+  if (form.querySelector("input:not([type=checkbox])")) form.append(h("button.button", submit));
   form.onchange = ({ target }) => {
     if (target instanceof Element && target.matches("select, [type=checkbox]")) form.requestSubmit();
   };
@@ -104,7 +105,7 @@ export function toast(text, tone = "check") {
 }
 
 /**
- * Asks before something is taken away.
+ * Asks before a write that a slip of the hand should not make.
  * @param {string} question
  * @param {string} consequence
  * @param {string} verb

@@ -3,16 +3,20 @@
 import { address } from "../lib/address.js";
 import { h } from "../lib/dom.js";
 import { splitName } from "../lib/words.js";
+import { fewOf } from "./page.js";
 
 /** @import { Parameters } from "../lib/address.js" */
 
+const SHORT_FOLDER = 16;
+
 /**
- * With its folder in a quieter colour.
+ * With its folder in a quieter colour, and on a line of its own if it is long.
  * @param {string} name
  */
 export function pathText(name) {
   const { folder, leaf } = splitName(name);
-  return [folder && h("span.folder", folder), leaf];
+  if (folder.length <= SHORT_FOLDER) return h("span.path", h("span.folder", folder), leaf);
+  return h("span.path.deep", { title: name }, h("span", leaf), h("span.folder", folder));
 }
 
 /**
@@ -23,9 +27,13 @@ export function flowLink(name, state = {}) {
   return h("a.name", { href: address("/flow", { name, ...state }) }, pathText(name));
 }
 
-/** @param {{ name: string }[]} flows */
-export function flowLinks(flows) {
-  return flows.map((flow) => flowLink(flow.name));
+/**
+ * @param {{ name: string }[]} flows
+ * @param {number} [first] How many show at once.
+ * @param {number} [total] If these are only some.
+ */
+export function flowList(flows, first, total) {
+  return fewOf(flows, (flow) => flowLink(flow.name), first, total);
 }
 
 /**

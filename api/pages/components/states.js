@@ -42,6 +42,8 @@ export function empty(title, ...explanation) {
 
 /** @param {unknown} error */
 export function failure(error) {
+  // A view that is being left stays in sight for a moment after its questions were cancelled.
+  if (error instanceof DOMException && error.name === "AbortError") return h("p.loading");
   const retry = h("button.button", { type: "button", onclick: refresh }, "Try again");
   return h("div.notice.error", { role: "alert" }, icon("error"), h("div", messageOf(error)), retry);
 }

@@ -50,6 +50,7 @@ export async function send(query, variables, signal) {
   try {
     return await (await fetch("/graphql", { method: "POST", signal, ...request })).json();
   } catch (cause) {
+    if (signal?.aborted) throw cause;
     throw new Error("Braid did not answer. Is the server still running?", { cause });
   }
 }

@@ -6,8 +6,8 @@ import { h } from "../lib/dom.js";
 import { number, spoken } from "../lib/words.js";
 import { checkbox, field, filters, select, textField } from "../components/controls.js";
 import { datasetIcon, icon } from "../components/icons.js";
-import { datasetLink, flowLink, flowLinks, lineageAddress } from "../components/links.js";
-import { badge, few, fewOf, heading, tabs } from "../components/page.js";
+import { datasetLink, flowLink, flowList, lineageAddress } from "../components/links.js";
+import { badge, few, heading, tabs } from "../components/page.js";
 import { empty } from "../components/states.js";
 import { pager, paging, table } from "../components/table.js";
 
@@ -63,7 +63,7 @@ async function missing() {
   const list = table("Missing", missing.nodes, [
     ["Kind", (it) => badge(spoken(it.kind), it.kind === "DATASET" ? "plain" : "warning"), "tight"],
     ["Name", ({ name, namespace }) => (namespace ? datasetLink({ name, namespace }) : name)],
-    ["Referred to by", (it) => fewOf(it.referredBy, (flow) => flowLink(flow.name), 2, it.referrerCount)],
+    ["Referred to by", (it) => flowList(it.referredBy, 2, it.referrerCount)],
   ]);
   return [
     h(
@@ -93,7 +93,7 @@ async function unread() {
   const list = table("Unread datasets", unread.nodes, [
     ["Dataset", (it) => datasetLink(it.dataset)],
     ["Verdict", (it) => (it.unused ? badge("Unused here") : badge("May be read", "warning", "warning")), "tight"],
-    ["Written by", (it) => few(flowLinks(it.writers), 2)],
+    ["Written by", (it) => flowList(it.writers, 2)],
     ["Doubts", ({ blockers }) => few([...blockers.nodes.map(doubt), ...(blockers.truncated ? ["And more"] : [])], 1)],
   ]);
   return [

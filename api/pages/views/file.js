@@ -6,8 +6,8 @@ import { h } from "../lib/dom.js";
 import { FORMATS, splitName } from "../lib/words.js";
 import { sourceText } from "../components/code.js";
 import { diagnosticList, statusBadge } from "../components/diagnostics.js";
-import { flowLinks } from "../components/links.js";
-import { badge, card, few, heading } from "../components/page.js";
+import { flowList } from "../components/links.js";
+import { badge, card, heading } from "../components/page.js";
 
 export default async function () {
   const path = found(parameter("path"), "file in the address");
@@ -24,7 +24,7 @@ export default async function () {
     }),
     h(
       "div.columns",
-      card("Flows", few(flowLinks(file.flows), 3) || h("p.muted", "It holds only definitions.")),
+      card("Flows", flowList(file.flows, 3) || h("p.muted", "It holds only definitions.")),
       file.diagnostics.length > 0 && card("Diagnostics", diagnosticList(file.diagnostics, path)),
     ),
     sourceText(file.source),

@@ -3,9 +3,10 @@
 import { here, parameter, refresh } from "../lib/address.js";
 import { fill, h } from "../lib/dom.js";
 import { count, number, spoken } from "../lib/words.js";
+import { toast } from "../components/controls.js";
 import { diagnosticList, statusBadge } from "../components/diagnostics.js";
-import { fileLink, flowLinks, pathText } from "../components/links.js";
-import { card, few, heading } from "../components/page.js";
+import { fileLink, flowList, pathText } from "../components/links.js";
+import { card, heading } from "../components/page.js";
 import { empty, notice } from "../components/states.js";
 import { table } from "../components/table.js";
 import { dropzone } from "./import/dropzone.js";
@@ -28,7 +29,8 @@ function progress() {
     stop.disabled = true;
   };
   session.changed = () => {
-    if (!isBusy()) return void (location.pathname === "/import" && refresh());
+    if (!isBusy())
+      return location.pathname === "/import" ? refresh() : toast("The import has ended. See Import for its outcome.");
     // A zip is one file until the server has opened it, so a bar that has not moved shows activity instead.
     if (session.sent) Object.assign(bar, { max: session.total, value: session.sent });
     fill(
@@ -53,7 +55,7 @@ function outcome() {
   const list = table("Outcome of each file", chosen, [
     ["File", (it) => (isStored(it) ? fileLink(it.path) : h("span.name", pathText(it.path)))],
     ["Outcome", (it) => statusBadge(it.status), "tight"],
-    ["Flows", (it) => few(flowLinks(it.flows), 1)],
+    ["Flows", (it) => flowList(it.flows, 1)],
     ["Diagnostics", (it) => diagnosticList(it.diagnostics, isStored(it) ? it.path : undefined, 1)],
   ]);
   return card(

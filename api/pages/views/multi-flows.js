@@ -1,10 +1,10 @@
 // The multi-flows, and the groups of flows that would gain most by merging.
 
 import { address, go, parameter } from "../lib/address.js";
-import { ask, DATASET, PAGE } from "../lib/api.js";
+import { ask, DATASET, PAGE, write } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { count, duration, number } from "../lib/words.js";
-import { field, filters, select } from "../components/controls.js";
+import { count, duration, number, splitName } from "../lib/words.js";
+import { action, confirmed, field, filters, select } from "../components/controls.js";
 import { icon } from "../components/icons.js";
 import { datasetLink, pathText } from "../components/links.js";
 import { badge, card, few, heading } from "../components/page.js";
@@ -45,12 +45,13 @@ export default async function () {
         about: "Times are estimates, for comparing groups.",
         actions: filters(field("By", select("order", orders))),
       },
-      later(savings, "Looking for shared work"),
+      later(() => savings(multiFlowNames), "Looking for shared work"),
     ),
   ];
 }
 
-async function savings() {
+/** @param {string[]} taken The names of the multi-flows. */
+async function savings(taken) {
   const { multiFlow } = await ask(
     `query ($order: SavingOrder!, $first: Int, $after: String) {
       multiFlow(name: "estate") { savings(orderBy: $order, first: $first, after: $after) {
@@ -83,6 +84,23 @@ async function savings() {
     ["Steps saved", (it) => `${number(it.savedSteps)} of ${number(it.separateSteps)}`, "number"],
     ["Time saved", (it) => `${duration(it.savedSeconds)} of ${duration(it.separateSeconds)}`, "number"],
     ["Caveats", caveats],
+    ["Merge", (it) => !it.obstacles.length && action("Merge", () => merge(it.flows, taken)), "tight"],
   ]);
   return [list, pager(multiFlow.savings, AT_ONCE)];
+}
+
+/**
+ * @param {Api.Flow[]} flows
+ * @param {string[]} taken
+ */
+async function merge(flows, taken) {
+  const stem = `${splitName(flows[0].name).leaf.split(".")[0].slice(0, 100)} and others`;
+  let name = stem;
+  for (let suffix = 2; taken.includes(name); suffix++) name = `${stem} ${suffix}`;
+  const consequence = `This makes the multi-flow “${name}”. The flows themselves stay as they are.`;
+  if (!(await confirmed(`Merge ${count(flows.length, "flow")}?`, consequence, "Merge"))) return;
+  const mutation =
+    "mutation ($name: String!, $flow: String!) { integrateRequirement(multiFlow: $name, flow: $flow) { addedSteps } }";
+  for (const flow of flows) await write(mutation, { name, flow: flow.name });
+  go(address("/multi-flow", { name }));
 }

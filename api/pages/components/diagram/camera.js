@@ -4,8 +4,9 @@
 
 const MARGIN = 20;
 const MOST = 3;
-/** Text is too small to read below this scale, so a picture opens no smaller. */
-const LEGIBLE = 0.68;
+/** A picture opens at this scale, unless all of it shows at the next. */
+const LEGIBLE = 0.75;
+const BARELY_LEGIBLE = 0.52;
 /** A press that moves further, in pixels, is a drag and no click. */
 const SLACK = 4;
 
@@ -13,6 +14,8 @@ export class Camera {
   x = 0;
   y = 0;
   scale = 1;
+  /** The user has panned or zoomed, so a change of the frame's size must not undo that. */
+  isSteered = false;
 
   /**
    * @param {Element} frame
@@ -43,12 +46,15 @@ export class Camera {
    * @param {boolean} isWide Seeing its whole width matters more than reading it.
    */
   open(box, isWide) {
+    if (this.isSteered) return this.moved();
     const across = (this.frame.clientWidth - MARGIN) / this.picture.width;
-    this.scale = Math.max(this.fittingScale, isWide ? Math.min(Math.max(across, LEGIBLE / 2), LEGIBLE) : LEGIBLE);
+    const part = isWide ? Math.min(Math.max(across, LEGIBLE / 2), LEGIBLE) : LEGIBLE;
+    this.scale = this.fittingScale >= Math.min(part, BARELY_LEGIBLE) ? this.fittingScale : part;
     this.centre(box);
   }
 
   fit() {
+    this.isSteered = true;
     this.scale = this.fittingScale;
     this.centre({ x: 0, y: 0, ...this.picture });
   }
@@ -77,6 +83,7 @@ export class Camera {
    * @param {number} y
    */
   pan(x, y) {
+    this.isSteered = true;
     this.x += x;
     this.y += y;
     this.moved();

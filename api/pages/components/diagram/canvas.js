@@ -73,11 +73,13 @@ export function canvas({ label, width, height, content, items, selected, start, 
   for (const item of items) {
     const attributes = {
       role: "button",
-      "aria-label": item.label,
       "data-key": item.id,
       tabindex: item === current ? "0" : "-1",
     };
     Object.entries(attributes).forEach(([name, value]) => item.element.setAttribute(name, value));
+    // Its drawn text may be cut short, so a title names it in full, for screen readers and the pointer alike.
+    item.element.querySelector(":scope > title")?.remove();
+    item.element.prepend(svg("title", item.label));
     item.element.addEventListener("click", () => select(item.id));
     item.element.addEventListener("focus", () => {
       current.element.tabIndex = -1;

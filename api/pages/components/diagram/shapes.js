@@ -8,6 +8,7 @@ import { fitted, textWidth } from "./text.js";
 /** @import { Item } from "./canvas.js" */
 
 const CORNER = 8;
+const LONGEST_LABEL = 300;
 
 /**
  * @param {Arranged} graph
@@ -34,7 +35,6 @@ export function drawNode({ id, title, subtitle, icon: symbol, look, mark, box })
   const element = svg(
     "g.node",
     { class: look, transform: `translate(${box.x} ${box.y})` },
-    svg("title", `${title}\n${subtitle}`),
     svg("rect.card", { width: box.width, height: box.height, rx: CORNER }),
     svg("rect.chip", { x: 9, y: 10, width: 28, height: 28, rx: 6 }),
     icon(symbol, { x: 15, y: 16 }),
@@ -42,7 +42,12 @@ export function drawNode({ id, title, subtitle, icon: symbol, look, mark, box })
     svg("text.subtitle", { x: 46, y: 37 }, fitted(subtitle, room, 11)),
     mark && drawMark(mark, box),
   );
-  return { id, box, element, label: [title, subtitle.slice(0, 200), mark].filter(Boolean).join(", ") };
+  return {
+    id,
+    box,
+    element,
+    label: [title, subtitle, mark].flatMap((text) => text?.slice(0, LONGEST_LABEL) || []).join(", "),
+  };
 }
 
 /**

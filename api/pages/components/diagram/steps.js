@@ -2,7 +2,7 @@
 
 import { go, here, parameter, remember } from "../../lib/address.js";
 import { fill, h } from "../../lib/dom.js";
-import { number, spoken } from "../../lib/words.js";
+import { capitalized, number, spoken } from "../../lib/words.js";
 import { field, select } from "../controls.js";
 import { STEP_ICONS } from "../icons.js";
 import { badge, facts } from "../page.js";
@@ -41,9 +41,10 @@ export async function stepDiagram(
   const { graph, warning } = stepGraph(flow, selected ?? start, marking, edgeLook);
   const arranged = await arrange(graph);
   const body = h("div.stack", { "aria-live": "polite" });
+  const captions = captioner(flow.steps);
   const finder = select(name, [
     ["", "None"],
-    ...flow.steps.map((step) => /** @type {[string, string]} */ ([step.id, step.name])),
+    ...flow.steps.map((step) => /** @type {[string, string]} */ ([step.id, captions(step).title.slice(0, 60)])),
   ]);
   finder.onchange = () => {
     const isDrawn = !finder.value || graph.nodes.some((node) => node.id === finder.value);
@@ -91,13 +92,13 @@ export async function stepDiagram(
  */
 export function stepGraph({ steps, edges, disabledEdges = [] }, around, marking, edgeLook) {
   const drawn = steps.length > MOST_STEPS ? neighbourhood(steps, edges, around) : steps;
+  const captions = captioner(steps);
   const nodes = drawn.map((step) => {
     const own = (step.disabled && "disabled") || (step.kind === "OPAQUE" && "not understood") || undefined;
     const { look = "", mark } = marking?.(step) ?? {};
     return {
       id: step.id,
-      title: step.name,
-      subtitle: step.meaning,
+      ...captions(step),
       icon: STEP_ICONS[step.kind],
       look: `kind-${step.kind.toLowerCase()} ${step.disabled ? "disabled" : ""} ${look}`,
       mark: [mark, own].filter(Boolean).join(" · "),
@@ -113,6 +114,19 @@ export function stepGraph({ steps, edges, disabledEdges = [] }, around, marking,
   ];
   const shown = `${number(drawn.length)} of ${number(steps.length)} steps are drawn: those nearest to the selected one.`;
   return { graph: { nodes, edges: lines }, warning: drawn !== steps && notice("warning", shown) };
+}
+
+/**
+ * A step goes by what it does if its name tells it from no other, as with the steps that one query became.
+ * @param {Api.Step[]} steps
+ */
+function captioner(steps) {
+  const uses = new Map();
+  steps.forEach(({ name }) => uses.set(name, (uses.get(name) ?? 0) + 1));
+  return (/** @type {Api.Step} */ { name, meaning, kind }) =>
+    uses.get(name) > 1 || name === kind.toLowerCase()
+      ? { title: capitalized(meaning), subtitle: name }
+      : { title: name, subtitle: meaning };
 }
 
 /** @param {Api.Step} step */

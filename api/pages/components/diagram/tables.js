@@ -22,7 +22,9 @@ import { fitted } from "./text.js";
  * @property {Control | false} [right]
  */
 
-const [WIDTH, HEAD, ROW, GAP] = [208, 48, 22, 26];
+const [WIDTH, HEAD, ROW] = [208, 48, 22];
+/** On each side of a table. Lines between columns need more. */
+const GAP = { closed: 26, open: 38 };
 const MOST_ROWS = 60;
 
 export const COLUMN = "name dataset { namespace name }";
@@ -95,7 +97,8 @@ export async function drawTables(tables, links, columnEdges) {
     const texts = { title: dataset.name, subtitle: dataset.namespace, mark };
     return { id: tableKey(dataset), icon: datasetIcon(dataset), look: `kind-source ${look ?? ""}`, size, ...texts };
   });
-  const arranged = await arrange({ nodes, edges: links.filter((link) => link.from !== link.to) }, "across", GAP);
+  const gap = tables.some((table) => table.columns.length > 0) ? GAP.open : GAP.closed;
+  const arranged = await arrange({ nodes, edges: links.filter((link) => link.from !== link.to) }, "across", gap);
   const cards = arranged.nodes.map((node, index) => drawTable(node, tables[index]));
   const items = cards.flatMap((card) => card.items);
   const boxes = new Map(items.map((item) => [item.id, item.box]));
@@ -112,10 +115,20 @@ export async function drawTables(tables, links, columnEdges) {
       "data-from": from,
       "data-to": to,
     };
-    return svg("g.edge.column", attributes, svg("path.line", { d: columnLine(a, b, route.points) }));
+    return svg("g.edge.column", attributes, svg("path.line", { d: sideLine(a, b, route.points, gap) }));
   });
+  // A link that met an open table halfway down would seem to lead to the column there, so it joins their heads.
+  const drawLink = (/** @type {Arranged["edges"][number]} */ link) => {
+    const [a, b] = [boxes.get(link.from), boxes.get(link.to)];
+    if (!a || !b || gap === GAP.closed) return drawEdge(link);
+    return svg(
+      "g.edge",
+      { class: link.look, "data-from": link.from, "data-to": link.to },
+      svg("path.line", { d: sideLine(a, b, link.points, gap) }),
+    );
+  };
   const content = [
-    arranged.edges.filter((edge) => !replaced.has(edge)).map(drawEdge),
+    arranged.edges.filter((edge) => !replaced.has(edge)).map(drawLink),
     lines,
     cards.map((it) => it.content),
   ];
@@ -171,21 +184,19 @@ function drawRow(look, text, { x, y, width, height }) {
 }
 
 /**
- * Between tables that are not neighbours it keeps to their link's route, which goes round the tables between.
+ * From the side of a row or of a table's head to another's. Between tables that are not neighbours it keeps to their
+ * link's route, which goes round the tables between.
  * @param {Box} from
  * @param {Box} to
  * @param {number[][]} route
+ * @param {number} gap
  */
-function columnLine(from, to, route) {
-  const [start, end] = [
-    [from.x + from.width, from.y + ROW / 2],
-    [to.x, to.y + ROW / 2],
-  ];
-  if (end[0] > start[0] && end[0] - start[0] < WIDTH + 4 * GAP) return curve(start, end);
-  const [first, last] = [
-    [start[0] + GAP + 14, route[0][1]],
-    [end[0] - GAP - 14, route[route.length - 1][1]],
-  ];
+function sideLine(from, to, route, gap) {
+  const start = [from.x + from.width, from.y + Math.min(from.height, HEAD) / 2];
+  const end = [to.x, to.y + Math.min(to.height, HEAD) / 2];
+  if (end[0] > start[0] && end[0] - start[0] < WIDTH + 4 * gap) return curve(start, end);
+  const first = [start[0] + gap, route[0][1]];
+  const last = [end[0] - gap, route[route.length - 1][1]];
   const corners = route.slice(1, -1).map(([x, y]) => `L${x} ${y}`);
   return `${curve(start, first)}${corners.join("")}L${curve(last, end).slice(1)}`;
 }

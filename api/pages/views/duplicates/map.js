@@ -90,7 +90,6 @@ function bubble(cluster, { x, y, radius }) {
   const element = svg(
     "g.node.bubble",
     { class: kind.toLowerCase(), transform: `translate(${x} ${y})` },
-    svg("title", representative.name),
     svg("circle.card", { r: radius - 4 }),
     dots,
     svg("text.size", { y: -17 }, number(members.totalCount)),

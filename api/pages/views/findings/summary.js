@@ -37,11 +37,15 @@ export function caveats({ cuts, warnings }) {
 }
 
 /** @param {Api.FindingFigure} figure */
-export function tile({ topic, label, value, unit, detail, tests, atLeast }) {
+function tile({ topic, label, value, unit, detail, tests, atLeast }) {
   return {
     label,
-    value: [atLeast && h("span.unit", "at least "), number(value), h("span.unit", ` ${unit}${value === 1 ? "" : "s"}`)],
-    note: [prose(detail), tests !== null && ` In tests: ${number(tests)}.`],
+    value: [
+      atLeast && h("span.unit", "at least "),
+      number(value),
+      h("span.unit", ` ${unit}${value === 1 ? "" : "s"}`, !!tests && `, and ${number(tests)} in tests`),
+    ],
+    note: prose(detail),
     href: topicAddress(topic),
   };
 }

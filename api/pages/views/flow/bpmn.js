@@ -4,7 +4,7 @@ import { go, parameter, parameters, toggled } from "../../lib/address.js";
 import { found } from "../../lib/api.js";
 import { h, svg } from "../../lib/dom.js";
 import { download } from "../../lib/files.js";
-import { count } from "../../lib/words.js";
+import { count, spoken } from "../../lib/words.js";
 import { action, checkbox, filters } from "../../components/controls.js";
 import { canvas } from "../../components/diagram/canvas.js";
 import { icon } from "../../components/icons.js";
@@ -105,7 +105,7 @@ function read({ svg: text, matches }) {
     const [bounds, id] = [element.getBBox(), element.dataset.element ?? ""];
     const box = { x: bounds.x - x, y: bounds.y - y, width: bounds.width, height: bounds.height };
     const match = matches.find((it) => it.id === element.dataset.match && folds(it));
-    const label = match ? `${verb(match)} ${match.label}` : element.textContent.trim().slice(0, 200) || id;
+    const label = match ? `${verb(match)} ${match.label}` : element.querySelector("title")?.textContent || spoken(id);
     return { id, box, element, label, activate: match && (() => go(toggled("toggle", match.id, { shape: id }))) };
   });
   scales.remove();

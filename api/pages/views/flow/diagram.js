@@ -6,7 +6,7 @@ import { h } from "../../lib/dom.js";
 import { count } from "../../lib/words.js";
 import { diagnosticList } from "../../components/diagnostics.js";
 import { stepDiagram } from "../../components/diagram/steps.js";
-import { datasetLink, flowLinks } from "../../components/links.js";
+import { datasetLink, flowLink, flowList } from "../../components/links.js";
 import { badge, card, facts, few } from "../../components/page.js";
 
 /** @param {import("../flow.js").Subject} subject */
@@ -21,9 +21,9 @@ export default async function ({ name, isCurrent, ask }) {
       Writes: datasets(flow.writes),
       Calls: few([
         ...flow.missingCallees.map((it) => [it, " ", badge("Missing", "warning", "warning")]),
-        ...flowLinks(flow.callees),
+        ...flow.callees.map((it) => flowLink(it.name)),
       ]),
-      "Called by": few(flowLinks(flow.callers)),
+      "Called by": flowList(flow.callers),
     }),
   ];
   const details = (/** @type {Api.Step} */ { line, name, origin }) => [

@@ -23,6 +23,6 @@ export function rivalry({ id, overlaps, label }, matches) {
   const href = here({ tab: "bpmn", prefer: [id, ...others] });
   return [
     h("small", `Overlaps ${rivals.map((it) => it.label).join(", ")}`),
-    h("a", { href, "aria-label": `Draw ${label} instead` }, "Draw this instead"),
+    h("a", { href, "aria-label": `Draw this instead: ${label}` }, "Draw this instead"),
   ];
 }
