@@ -7,7 +7,7 @@ mod scopes;
 
 use std::collections::BTreeSet;
 
-use braid_schema::{Edge, Flow, Operation, StepId};
+use braid_schema::{Edge, Flow, Operation, SideEffect, StepId};
 use fixedbitset::FixedBitSet;
 pub use groups::Grain;
 pub(super) use loops::Loop;
@@ -54,6 +54,7 @@ impl<'a> Tasks<'a> {
             let access = &mut accesses[edge.to.index()];
             if edge.carries_rows() { &mut access.rows_from } else { &mut access.after }.push(edge.from.index());
         }
+        hold_at_exits(subject.flow, &steps, &mut accesses);
         for (access, _) in accesses.iter_mut().zip(&scopes).filter(|(_, scopes)| !scopes.is_empty()) {
             access.may_write.append(&mut access.writes);
         }
@@ -142,5 +143,27 @@ impl<'a> Tasks<'a> {
         };
         counted.iter().for_each(|(name, _)| _ = open.remove(name.as_str()));
         if open.contains(port) { left / open.len() as f64 } else { 0.0 }
+    }
+}
+
+/// A job draws its whole order, but a script's edges tell only what its tables need. Any test in it may be followed by
+/// a return, which the flow does not show. So no statement passes a test, an abort or a wait.
+fn hold_at_exits(flow: &Flow, tasks: &[Vec<StepId>], accesses: &mut [Access]) {
+    if flow.steps.iter().any(|step| step.operation == Operation::Pass { effect: SideEffect::Start }) {
+        return;
+    }
+    let topology = flow.topology();
+    let may_exit = |step: &StepId| match flow.step(*step).operation {
+        Operation::Router { .. } => !topology.outgoing(*step).iter().any(|edge| edge.carries_rows()),
+        Operation::Pass { effect: SideEffect::Abort | SideEffect::Wait } => topology.inputs(*step).is_empty(),
+        _ => false,
+    };
+    let mut last_exit = None;
+    for (task, (steps, access)) in tasks.iter().zip(accesses).enumerate() {
+        if steps.iter().any(may_exit) {
+            access.after.extend(last_exit.replace(task).unwrap_or(0)..task);
+        } else {
+            access.after.extend(last_exit);
+        }
     }
 }

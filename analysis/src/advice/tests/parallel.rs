@@ -1,6 +1,6 @@
 //! Schedules of whole jobs and scripts.
 
-use braid_schema::{Expr, Flow, Operation, StepKind};
+use braid_schema::{Dialect, Expr, Flow, Format, Operation, SourceFile, StepKind};
 use expect_test::{Expect, expect};
 use proptest::prelude::*;
 
@@ -62,6 +62,18 @@ fn statements_wait_only_for_those_whose_tables_they_use() {
                 write tc (line 4)
             20 s of 40"#]],
     );
+}
+
+#[test]
+fn no_statement_passes_a_test_that_may_end_the_script() {
+    let text = "INSERT ta SELECT id FROM s\nIF EXISTS (SELECT * FROM locks) RETURN\nINSERT tb SELECT id FROM s";
+    let file =
+        SourceFile { path: "a.sql".into(), format: Format::Sql, dialect: Some(Dialect::Tsql), text: text.into() };
+    let flow = braid_formats::import(&file, &braid_formats::FileSet::default()).unwrap().flows.remove(0).flow;
+    for options in [OPTIONS, REORDERING] {
+        let found = scheduled(&flow, &options);
+        assert_eq!((found.tasks.len(), found.is_parallel()), (3, false));
+    }
 }
 
 #[test]

@@ -113,6 +113,7 @@ impl Schedule {
                 is_parallel && found.uses_temporaries,
                 "It has temporary tables, which other database sessions may not see.",
             ),
+            (is_parallel, "A lane goes on when another fails, and no transaction spans two."),
             (found.loops.iter().any(|it| it.is_assumed), "The rounds of some loops are assumed, not counted."),
             (found.loops.iter().any(|it| it.lanes > 1), "Rounds that run at once add their rows in another order."),
             (found.truncated, "The flow is too large to be searched whole, so there may be a faster schedule."),
