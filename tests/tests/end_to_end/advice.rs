@@ -54,10 +54,21 @@ fn measure(server: &Server, seconds: [f64; 4]) {
 fn a_flow_is_scheduled_in_its_order_or_by_its_lineage() {
     let server = estate();
     let fields = "{ basis certain parallel outline looseLinks { from { name } to { name } } simulation { simulated brokenDependencies } }";
-    check(&server.ask(&advice("night.kjb", &format!("schedule {fields}"))), expect![[""]]);
-    check(&server.ask(&advice("night.kjb", &format!("schedule(keepOrder: false) {fields}"))), expect![[""]]);
+    check(
+        &server.ask(&advice("night.kjb", &format!("schedule {fields}"))),
+        expect!["DEFAULTS true [left right] [start, left, right] false 0 true"],
+    );
+    check(
+        &server.ask(&advice("night.kjb", &format!("schedule(keepOrder: false) {fields}"))),
+        expect!["DEFAULTS true [left right] [start, at once:,   lane 1:,     left,   lane 2:,     right] true 0 true"],
+    );
     let tasks = "schedule(cores: 2) { certain tasks { name lane doubts { kind } waitsFor { task kind } } }";
-    check(&server.ask(&advice("both.sql", tasks)), expect![[""]]);
+    check(
+        &server.ask(&advice("both.sql", tasks)),
+        expect![
+            "false [[] 0 write a (line 1) [], [] 1 write b (line 2) [], [MISSING_CALLEE] 0 call lost (line 3) [ORDER 0, ORDER 1]]"
+        ],
+    );
 }
 
 #[test]
@@ -68,15 +79,20 @@ fn the_estates_schedule_is_paged_and_follows_writes_and_runs() {
         server.ask(&format!("{{ estateSchedule(cores: 1) {{ basis jobs({arguments}) {{ totalCount pageInfo {{ endCursor }} {nodes} }} }} }}"))
     };
     let first = page("first: 2");
-    check(&first, expect![[""]]);
-    check(&page(&format!("after: {}", first["jobs"]["pageInfo"]["endCursor"])), expect![[""]]);
+    check(&first, expect!["DEFAULTS [enrich.sql false [] 1, count.sql false [true enrich.sql] 2] Mg 5"]);
+    check(
+        &page(&format!("after: {}", first["jobs"]["pageInfo"]["endCursor"])),
+        expect![
+            "DEFAULTS [copy.sql false [] 1, night.kjb false [true copy.sql, true count.sql] 3, both.sql false [] 1] NQ 5"
+        ],
+    );
     measure(&server, [1.0; 4]);
-    check(&page("first: 1"), expect![[""]]);
+    check(&page("first: 1"), expect!["MIXED [enrich.sql true [] 1] MQ 5"]);
     server.ask(r#"mutation { removeFlow(name: "copy.sql") { revision } }"#);
     assert_eq!(page("first: 0")["jobs"]["totalCount"], 4);
     check(
         &server.ask(r#"{ estateSchedule(prefix: "none") { seconds waves simulation { meanSeconds } } }"#),
-        expect![[""]],
+        expect!["0.0 0.0 0"],
     );
 }
 
@@ -94,7 +110,134 @@ fn measured_times_drive_stages_and_batches() {
         "batch count.sql --rate 4 --latency-limit 200",
         "estate --cores 2",
     ];
-    expect![[""]].assert_eq(&advise(&server, &commands));
+    expect![[r#"
+        $ schedule enrich.sql --cores 2
+        at once:
+          lane 1:
+            read customers (line 1)
+          lane 2:
+            read inbox (line 1)
+        join (line 1)
+        write named (line 1)
+
+        Estimated: 523 ms on 2 cores, against 530 ms in a row. The longest path takes 520 ms.
+        Simulated: 518 ms on average and 590 ms at the 95th percentile of 100 runs, with 0 broken dependencies.
+
+        Notes
+          A lane goes on when another fails, and no transaction spans two.
+        $ pipeline enrich.sql --threads 2 --rate 2 --running 0.53 --queued 3
+        STAGE      TIME  STEPS
+            1  310 ms *  read inbox (line 1), read customers (line 1)
+            2  220 ms    join (line 1), write named (line 1)
+
+        Estimated: 1000 messages in at most 5 min, against 9 min in a row. The slowest stage (*) lets 3.23 through a second.
+        Simulated: 1000 messages in 5 min, with 0 out of order.
+        Changing pays: draining the queues takes 1.6 s, and the new pipeline saves 2 min in the period.
+
+        Notes
+          A message is one run. A pipeline helps a flow that runs often, and makes no single run faster.
+        $ pipeline enrich.sql copy.sql --threads 3 --rate 4,1
+        enrich.sql gets 2 threads for a load of 2.12. Overload: its queue grows.
+        STAGE      TIME  STEPS
+            1  310 ms *  read inbox (line 1), read customers (line 1)
+            2  220 ms    join (line 1), write named (line 1)
+
+        Estimated: 1000 messages in at most 5 min, against 9 min in a row. The slowest stage (*) lets 3.23 through a second.
+        Simulated: 1000 messages in 5 min, with 0 out of order.
+
+        Notes
+          A message is one run. A pipeline helps a flow that runs often, and makes no single run faster.
+
+        copy.sql gets 1 thread for a load of 0.0063.
+        STAGE      TIME  STEPS
+            1  6.3 ms *  read inbox (line 1), write archive (line 1)
+
+        Estimated: 1000 messages in at most 6.3 s, against 6.3 s in a row. The slowest stage (*) lets 159 through a second.
+        Simulated: 1000 messages in 6.3 s, with 0 out of order.
+
+        Notes
+          The times are default estimates, not measurements. They compare plans, and promise no duration.
+          A message is one run. A pipeline helps a flow that runs often, and makes no single run faster.
+
+        $ batch enrich.sql --rate 4 --latency-limit 200 --distinct Customer=100
+        Messages       the rows of read inbox
+        Batch key      customer (100 values)
+        Batch size     7.22
+        Waiting time   1.8 s
+        Worst latency  3 min
+        1000 messages  4 min of work, against 9 min one by one
+
+        Plan for a batch
+          once: read inbox
+          once: read customers
+          once: join
+          each message: write named
+
+        Simulated: 10000 messages take 3 min on average and 3 min at most. 0.0% are late, and 0 out of order.
+
+        Notes
+          The latency holds on average, for keys that are spread evenly.
+          A batch may read data that is newer than its messages.
+        $ batch enrich.sql --rate 10 --latency-limit 200
+        Overload: no batch size gets through more than 4.878 messages a second, and 10 arrive. Batches that meet the limit of 200 s get through 4.071 a second, so the queue grows.
+        Messages       the rows of read inbox
+        Batch key      customer (100 values)
+        Batch size     8
+        Waiting time   2.0 s
+        Worst latency  past the limit
+        1000 messages  4 min of work, against 9 min one by one
+
+        Plan for a batch
+          once: read inbox
+          once: read customers
+          once: join
+          each message: write named
+
+        Simulated: 10000 messages take 19 min on average and 29 min at most. 95.9% are late, and 0 out of order.
+
+        Notes
+          A key without a given number of values is taken to have 100.
+        $ batch enrich.sql --rate 4 --latency-limit 0.2
+        The limit of 0.2 s cannot be met, even by batches of one: batches that keep up with 4 messages a second have a latency of 182.4 s.
+        Messages       the rows of read inbox
+        Batch key      customer (100 values)
+        Batch size     1
+        Waiting time   0.0 ms
+        Worst latency  past the limit
+        1000 messages  9 min of work, against 9 min one by one
+
+        Plan for a batch
+          once: read inbox
+          once: read customers
+          once: join
+          each message: write named
+
+        Simulated: 4247 messages take 10 min on average and 20 min at most. 100.0% are late, and 0 out of order.
+
+        Notes
+          A key without a given number of values is taken to have 100.
+        $ batch count.sql --rate 4 --latency-limit 200
+        Batching does not apply: "aggregate" combines the rows of several messages.
+        $ estate --cores 2
+        WAVE   START     END  CORE  JOB           WAITS FOR
+           1  0.0 ms  6.3 ms     1  copy.sql
+           1  0.0 ms  530 ms     0  enrich.sql *
+           1  6.3 ms   19 ms     1  both.sql (?)
+           2  530 ms  537 ms     0  count.sql *   enrich.sql [named]
+           3  537 ms  596 ms     0  night.kjb *   copy.sql [archive], count.sql [counts]
+
+        5 jobs in 3 waves. Those with * lie on the longest path.
+        Estimated: 596 ms on 2 cores, against 615 ms in a row. The longest path takes 596 ms.
+        Simulated: 587 ms on average and 685 ms at the 95th percentile of 20 runs, with 0 broken dependencies.
+
+        Doubts (?)
+          both.sql: the callee "lost" is missing, and may touch anything
+
+        Notes
+          Some times are default estimates, not measurements.
+          Jobs with doubts (1) may depend on others in ways that lineage does not show.
+          Every job is taken to run once, be it daily, monthly, a first load or a test.
+    "#]].assert_eq(&advise(&server, &commands));
 }
 
 #[test]
@@ -121,7 +264,25 @@ fn arguments_out_of_range_are_refused_by_name() {
         r#"{ sharedPipelines(flows: [{ name: "copy.sql", rate: 1 }, { name: "count.sql", rate: 1 }], threads: 1) { threads } }"#,
     ];
     let queries = fields.map(|field| advice("enrich.sql", field)).into_iter().chain(roots.map(str::to_owned));
-    expect![[""]].assert_eq(&queries.map(|query| server.refusal(&query) + "\n").collect::<String>());
+    expect![[r#"
+        INVALID_INPUT: `cores` lies between 1 and 1024
+        INVALID_INPUT: `cores` lies between 1 and 1024
+        INVALID_INPUT: `threads` lies between 4 and 1024
+        INVALID_INPUT: `waitShare` lies between 0 and 1
+        INVALID_INPUT: `runs` lies between 1 and 1000000
+        INVALID_INPUT: `threads` lies between 1 and 100000
+        INVALID_INPUT: `slackSeconds` lies between 0 and 1000000000
+        INVALID_INPUT: `running` holds 1 to 5000 times
+        INVALID_INPUT: `rate` lies between 0.000001 and 1000000000
+        INVALID_INPUT: `latencyLimit` lies between 0.000001 and 1000000000
+        INVALID_INPUT: the input has no column "name"; it has id, customer
+        INVALID_INPUT: the flow has no input "queue"; it has inbox, customers
+        INVALID_INPUT: `values` lies between 1 and 1000000000
+        INVALID_INPUT: `cores` lies between 1 and 100000
+        NOT_FOUND: there is no flow "gone.sql"
+        INVALID_INPUT: `threads` must be at least 2, one for each flow
+    "#]]
+    .assert_eq(&queries.map(|query| server.refusal(&query) + "\n").collect::<String>());
     assert!(advise(&server, &["batch enrich.sql --rate NaN --latency-limit 1"]).contains("no finite number"));
 }
 
