@@ -32,6 +32,8 @@ pub struct StepEstimate {
     /// Its work in the average run. By default, for a step with several readers, this includes storing its rows and
     /// reading them back.
     pub seconds: f64,
+    /// If it is a part of a vendor's step that was timed as one, the `seconds` of all the parts. Otherwise its own.
+    pub whole_seconds: f64,
     /// From its start to its end, when it runs. A called flow may work in parallel.
     pub elapsed: f64,
     /// The part of `seconds` in which it waits for another system, if that was measured.
@@ -108,10 +110,14 @@ impl Estimate {
         self.steps.iter().filter(|step| !step.is_idle).map(|step| step.time_basis).max().unwrap_or(Basis::Default)
     }
 
-    /// The step that takes the most time, and of equals the first.
+    /// The step that takes the most time, and of equals the first. One that was timed as a whole counts as a whole, and
+    /// its largest part stands for it.
     pub fn bottleneck(&self) -> Option<StepId> {
         let timed = (0..).map(StepId).zip(&self.steps).filter(|(_, step)| step.seconds > 0.0);
-        timed.min_by(|a, b| b.1.seconds.total_cmp(&a.1.seconds)).map(|(id, _)| id)
+        let slower = |a: &StepEstimate, b: &StepEstimate| {
+            b.whole_seconds.total_cmp(&a.whole_seconds).then(b.seconds.total_cmp(&a.seconds))
+        };
+        timed.min_by(|a, b| slower(a.1, b.1)).map(|(id, _)| id)
     }
 
     pub fn critical_path(&self, flow: &Flow) -> CriticalPath {

@@ -29,6 +29,8 @@ pub struct StepForecast {
     /// The best that can be said of its counts, and of its time.
     pub rows_basis: Basis,
     pub time_basis: Basis,
+    /// Its time is a part of that of a vendor's step which became several.
+    pub is_apportioned: bool,
     /// Where it stood when it was measured.
     pub baseline: Option<Baseline>,
     /// A rewrite has added it, so it is priced at the pace of the steps that were measured.

@@ -1,6 +1,7 @@
 //! The second pass of pricing: the time of each step. A measured one keeps its time, scaled by Eq. 3.1 where its rows
 //! have changed, and any other gets the default price of its work.
 
+use std::collections::BTreeMap;
 use std::mem::discriminant;
 
 use braid_schema::{Call, ColumnId, Edge, Flow, Operation, Routing, StepId, Topology};
@@ -63,7 +64,22 @@ pub(super) fn time(
         step.elapsed = step.seconds - overlapping * rounds;
         step.seconds *= step.frequency;
         step.wait = waiting.map(|part| part * step.seconds);
+        step.whole_seconds = step.seconds;
         estimate.steps[id.index()] = step;
+    }
+    add_up_parts(flow, model, estimate);
+}
+
+fn add_up_parts(flow: &Flow, model: &Model<'_>, estimate: &mut Estimate) {
+    let mut wholes = BTreeMap::<&String, Vec<usize>>::new();
+    for (index, (step, forecast)) in flow.steps.iter().zip(&model.measured.steps).enumerate() {
+        if let Some(origin) = step.origin.as_ref().filter(|_| forecast.is_apportioned) {
+            wholes.entry(origin).or_default().push(index);
+        }
+    }
+    for parts in wholes.into_values() {
+        let seconds = parts.iter().map(|part| estimate.steps[*part].seconds).sum();
+        parts.into_iter().for_each(|part| estimate.steps[part].whole_seconds = seconds);
     }
 }
 

@@ -44,7 +44,7 @@ pub enum Misfit {
 pub struct StepNames<'a> {
     flow: &'a Flow,
     topology: Topology<'a>,
-    /// By whether it is a name in the file, and by the name in lower case.
+    /// By whether it is a name in the file, and by the folded name.
     steps: BTreeMap<(bool, String), Vec<StepId>>,
     defaults: OnceCell<Estimate>,
 }
@@ -54,7 +54,7 @@ impl<'a> StepNames<'a> {
         let mut steps = BTreeMap::<_, Vec<_>>::new();
         for (id, step) in flow.step_ids().zip(&flow.steps) {
             for (is_origin, name) in step.origin.iter().map(|it| (true, it)).chain([(false, &step.name)]) {
-                steps.entry((is_origin, name.trim().to_lowercase())).or_default().push(id);
+                steps.entry((is_origin, folded(name))).or_default().push(id);
             }
         }
         Self { flow, topology: flow.topology(), steps, defaults: OnceCell::new() }
@@ -105,7 +105,7 @@ impl<'a> StepNames<'a> {
 
     /// A name in the file comes before a name here, that before an id, and the exact spelling before another case.
     fn find(&self, name: &str) -> Result<Vec<StepId>, Misfit> {
-        let (step, folded) = (name.trim().to_owned(), name.trim().to_lowercase());
+        let (step, folded) = (name.trim().to_owned(), folded(name));
         let named = |is_origin: bool, is_exact: bool| {
             let spelling = |id: &StepId| {
                 let step = self.flow.step(*id);
@@ -160,7 +160,7 @@ impl<'a> StepNames<'a> {
 
     fn path(&self, group: &[StepId], step: &str, path: &str) -> Result<(StepId, &'a str), Misfit> {
         let all: Vec<_> = group.iter().flat_map(|id| ports(self.flow, *id).into_iter().map(|it| (*id, it))).collect();
-        let is_meant = |name: &str| name.trim().to_lowercase() == path.trim().to_lowercase();
+        let is_meant = |name: &str| folded(name) == folded(path);
         let leads_there = |(id, port): &&(StepId, &str)| {
             let edges = self.topology.outgoing(*id).iter().filter(|edge| edge.output.as_deref() == Some(port));
             edges.map(|edge| self.flow.step(edge.to)).any(|to| is_meant(to.origin.as_ref().unwrap_or(&to.name)))
@@ -173,6 +173,11 @@ impl<'a> StepNames<'a> {
             known: list(all.iter().map(|(_, port)| format!("\"{port}\""))),
         })
     }
+}
+
+/// Case and the kind of white space make no difference.
+fn folded(name: &str) -> String {
+    name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
 }
 
 fn list(items: impl ExactSizeIterator<Item = impl ToString>) -> String {

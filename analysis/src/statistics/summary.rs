@@ -113,6 +113,7 @@ impl Summary {
             wait: forecast(&series.wait),
             rounds: forecast(&series.rounds),
             paths: series.paths.iter().filter_map(path).collect(),
+            is_apportioned: series.is_apportioned,
             time_basis: if series.is_apportioned { Basis::Scaled } else { Basis::Measured },
             ..StepForecast::default()
         };

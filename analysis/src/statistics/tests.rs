@@ -216,6 +216,7 @@ fn a_vendor_step_that_became_several_gets_its_rows_at_the_ends_and_shares_its_ti
     assert_eq!(flow.step_ids().map(|id| estimate.step(id).rows).collect::<Vec<_>>(), [10.0, 10.0, 4.0, 4.0]);
     assert_close(estimate.step(StepId(1)).seconds + estimate.step(StepId(2)).seconds, 6.0);
     assert_eq!([0, 2].map(|id| estimate.step(StepId(id)).time_basis), [Basis::Default, Basis::Scaled]);
+    assert_close(estimate.step(estimate.bottleneck().unwrap()).whole_seconds, 6.0);
     assert!(matches!(names.observations(&report("x")), Err(Misfit::AmbiguousStep { .. })));
     assert!(matches!(names.observations(&report("4")), Err(Misfit::UnknownStep { .. })));
 }

@@ -12,7 +12,7 @@ use crate::service::count;
 const QUERY: &str = "query($name: String!, $version: Int, $whatIf: [WhatIfInput!]!, $scale: Float!) {
     flow(name: $name, version: $version) { cost(whatIf: $whatIf, scale: $scale) {
         workSeconds busySeconds elapsedSeconds measuredSeconds basis partial runs carriedFromVersion notes
-        assumed { namespace name } bottleneck { step { id name } share } criticalPath { step { id name } }
+        assumed { namespace name } bottleneck { step { id name } share wholeSeconds } criticalPath { step { id name } }
         trend { direction secondsPerRun changePerRun rowsChangePerRun points { run at seconds rows } }
         correlations { first second firstKeeps secondKeeps bothKeep }
         steps { step { id name origin kind } rowsIn rowsOut selectivity seconds waitSeconds share frequency rounds
@@ -94,9 +94,12 @@ fn summary(cost: &Value) -> Vec<(&'static str, String)> {
         lines.push(("Runs take", duration(&cost["measuredSeconds"])));
     }
     if let bottleneck @ Value::Object(_) = &cost["bottleneck"] {
-        lines.push(("Bottleneck", format!("{}, with {} of the work", name(bottleneck), percent(&bottleneck["share"]))));
+        let share = bottleneck["wholeSeconds"].as_f64().zip(cost["workSeconds"].as_f64()).map(|(own, all)| own / all);
+        lines.push(("Bottleneck", format!("{}, with {} of the work", name(bottleneck), percent(&json!(share)))));
     }
-    lines.push(("Critical path", list(&cost["criticalPath"]).iter().map(name).collect::<Vec<_>>().join(" > ")));
+    let mut path: Vec<_> = list(&cost["criticalPath"]).iter().map(name).collect();
+    path.dedup();
+    lines.push(("Critical path", path.join(" > ")));
     if let trend @ Value::Object(_) = &cost["trend"] {
         let change = match (trend["changePerRun"].as_f64(), trend["rowsChangePerRun"].as_f64()) {
             _ if trend["direction"] == "STEADY" => String::new(),

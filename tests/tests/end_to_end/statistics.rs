@@ -60,7 +60,7 @@ fn runs_replace_the_defaults_count_once_and_take_no_revision() {
     check(
         &cost(&server, "basis runs notes assumed { name } trend { direction }"),
         expect![
-            "[orders] DEFAULT [No run of this flow is recorded., The rows of 4 of 4 steps rest on default sizes and selectivities., The default size of 100000 rows stands in for 1 dataset., The time of 4 of 4 steps is an uncalibrated default, good only for comparing plans.] 0 null"
+            "[orders] DEFAULT [No run of this flow is recorded., The rows of 4 of 4 steps rest on default sizes and selectivities., The default size of 100000 rows stands in for 1 dataset., The time of 4 of 4 steps rests on defaults, and is uncalibrated.] 0 null"
         ],
     );
     check(&receipt(&server, &night(1, 1)), expect!["[] 4 0 0 1 []"]);
@@ -90,17 +90,18 @@ fn runs_replace_the_defaults_count_once_and_take_no_revision() {
 #[test]
 fn bad_rows_are_named_and_change_nothing() {
     let server = shop();
-    let rows =
-        night(1, 1) + "a.sql,n2,,nothing,,1,1\na.sql,n2,,1,-3,1,1\nb.sql,n2,,1,,1,1\na.sql,,,1,,1,1\na.sql,n2,,1,,,\n";
+    let rows = night(1, 1)
+        + "a.sql,n2,,nothing,,1,1\na.sql,n2,,1,-3,1,1\nb.sql,n2,,1,,1,1\na.sql,,,1,,1,1\na.sql,n2,,1,,,\na.sql,n2,,1,5";
     check(
         &import(&server, &rows, "")["errors"][0]["message"],
         expect![[r#"
-        nothing was recorded, because of 5 problems:
+        nothing was recorded, because of 6 problems:
           line 6: there is no step "nothing"; its steps are "read orders", "filter", "aggregate", "write a"
           line 7: "-3" in the column rows_in is negative
           line 8: there is no flow "b.sql"
           line 9: give the run's id or its time, so that a repetition can be told
-          line 10: it gives no rows, time or path"#]],
+          line 10: it gives no rows, time or path
+          line 11: it has 5 values for 7 columns: leave a value empty, not out"#]],
     );
     for bad in ["rowsOut: -1", "seconds: -1", "seconds: 1, waitSeconds: 2", "rowsIn: [1, 2]", "rowsOut: 1, version: 9"]
     {
@@ -110,7 +111,7 @@ fn bad_rows_are_named_and_change_nothing() {
     }
     check(&cost(&server, "runs basis"), expect!["DEFAULT 0"]);
     let receipt = &import(&server, &rows, "skipInvalid: true")["data"]["importStatistics"];
-    check(&json!([receipt["recorded"], receipt["rejected"], cost(&server, "runs")]), expect!["[4, 5, 1]"]);
+    check(&json!([receipt["recorded"], receipt["rejected"], cost(&server, "runs")]), expect!["[4, 6, 1]"]);
 }
 
 #[test]

@@ -59,6 +59,8 @@ struct StepCost {
     selectivity: Option<f64>,
     /// In the average run: with all its rounds and the flow that it calls, times its `frequency`.
     seconds: f64,
+    /// If it is a part of a tool's step that was timed as one, the `seconds` of all the parts. Otherwise its own.
+    whole_seconds: f64,
     /// The part of `seconds` in which it waits for another system, if that was measured.
     wait_seconds: Option<f64>,
     /// Its part of `workSeconds`, from 0 to 1.
@@ -136,6 +138,7 @@ impl Cost {
                 rows_out: step.rows,
                 selectivity: step.selectivity,
                 seconds: step.seconds,
+                whole_seconds: step.whole_seconds,
                 wait_seconds: step.wait,
                 share: if all > 0.0 { step.seconds / all } else { 0.0 },
                 frequency: step.frequency,
@@ -210,7 +213,7 @@ impl Cost {
         allowed(context, self.step_costs(self.model().step_ids()))
     }
 
-    /// The step that takes the most time.
+    /// The step with the most `wholeSeconds`, or its largest part.
     async fn bottleneck(&self) -> Option<StepCost> {
         self.step_costs(self.estimate.bottleneck().into_iter()).pop()
     }

@@ -7,6 +7,8 @@ use crate::service::measurements::Costing;
 
 /// How far the steps' times and a run's duration may differ without a word.
 const AGREEMENT: f64 = 1.5;
+/// A default time beyond this comes of guesses that have run away.
+const IMPLAUSIBLE_SECONDS: f64 = 3600.0;
 
 pub(super) fn notes(costing: &Costing, estimate: &Estimate, elapsed: f64) -> Vec<String> {
     let flow = &costing.flow.model;
@@ -32,7 +34,12 @@ pub(super) fn notes(costing: &Costing, estimate: &Estimate, elapsed: f64) -> Vec
         notes.push(format!("The default size of {rows} rows stands in for {}.", count(assumed, "dataset")));
     }
     if let priced @ 1.. = running().filter(|step| step.time_basis == Basis::Default).count() {
-        notes.push(format!("The time of {priced} of {all} is an uncalibrated default, good only for comparing plans."));
+        notes.push(format!("The time of {priced} of {all} rests on defaults, and is uncalibrated."));
+    }
+    if running().any(|step| step.time_basis == Basis::Default && step.seconds > IMPLAUSIBLE_SECONDS) {
+        notes.push(
+            "Guessed rows multiply from join to join, and can put these times off by orders of magnitude.".to_owned(),
+        );
     }
     if let partial @ 1.. = running().filter(|step| step.is_partial).count() {
         notes.push(format!("Work is left out in {partial} of {all}: opaque code, or a call that cannot be followed."));

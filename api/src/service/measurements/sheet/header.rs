@@ -4,7 +4,8 @@ use std::mem::discriminant;
 
 use csv::{ReaderBuilder, StringRecord, Trim};
 
-use super::values::Unit;
+use super::values::{Unit, is_absent};
+use crate::service::count;
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 /// How many lines of titles and notes may stand above the headings.
@@ -138,7 +139,7 @@ impl Header {
         numbered.filter(|(_, record)| {
             let is_comment =
                 record.get(0).is_some_and(|it| it.starts_with('#')) && record.iter().skip(1).all(str::is_empty);
-            !record.iter().all(str::is_empty) && !is_comment && *record != self.titles
+            !record.iter().all(|cell| cell.is_empty() || is_absent(cell)) && !is_comment && *record != self.titles
         })
     }
 
@@ -148,16 +149,17 @@ impl Header {
         cells.filter_map(|(field, cell)| Some(((*field)?, cell)))
     }
 
-    /// A delimiter inside a value that is not quoted shifts all that follows it.
+    /// A delimiter too many or too few shifts all that follows it.
     pub fn fits(&self, record: &StringRecord) -> Result<(), String> {
-        if record.iter().skip(self.fields.len()).any(|cell| !cell.is_empty()) {
-            return Err(format!(
-                "it has {} values for {} columns: quote a value that holds the delimiter",
-                record.len(),
-                self.fields.len()
-            ));
-        }
-        Ok(())
+        let columns = self.titles.len() - self.titles.iter().rev().take_while(|title| title.is_empty()).count();
+        let advice = if record.len() < columns {
+            "leave a value empty, not out"
+        } else if record.iter().skip(columns).any(|cell| !cell.is_empty()) {
+            "quote a value that holds the delimiter"
+        } else {
+            return Ok(());
+        };
+        Err(format!("it has {} for {columns} columns: {advice}", count(record.len(), "value")))
     }
 
     pub fn title(&self, field: Field) -> &str {
