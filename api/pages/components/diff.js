@@ -30,14 +30,26 @@ const CHANGES = {
 export async function diffView(diff, before, after) {
   const side = (/** @type {typeof before} */ [title, flow], /** @type {"before" | "after"} */ when) => {
     const kinds = new Map(diff.steps.map((change) => [change[when]?.id, CHANGES[change.kind]]));
-    return { title, flow, marking: (/** @type {Api.Step} */ step) => kinds.get(step.id) };
+    const edges = when === "before" ? diff.removedEdges : diff.addedEdges;
+    const [relinked, own] = [new Set(edges.map((edge) => edge.to)), new Set(edges.map(ends))];
+    return {
+      title,
+      flow,
+      marking: (/** @type {Api.Step} */ { id }) =>
+        kinds.get(id) ?? (relinked.has(id) ? { mark: "other input" } : undefined),
+      edgeLook: (/** @type {Api.Edge} */ edge) =>
+        own.has(ends(edge)) ? CHANGES[when === "before" ? "REMOVED" : "ADDED"].look : "",
+    };
   };
   const links = diff.steps.flatMap((it) =>
     it.before && it.after ? { left: it.before.id, right: it.after.id, changed: true } : [],
   );
   const datasets = (/** @type {Api.Dataset[]} */ list) => few(list.map((dataset) => datasetLink(dataset)));
   const about = [
-    h("h2", diff.steps.length ? `${count(diff.steps.length, "step differs", "steps differ")}` : "No step differs"),
+    h(
+      "h2",
+      diff.steps.length ? `${count(diff.steps.length, "step differs", "steps differ")}` : "Every step does the same",
+    ),
     facts({
       "New links": linkList(diff.addedEdges, after[1]),
       "Links that are gone": linkList(diff.removedEdges, before[1]),
@@ -88,4 +100,9 @@ export function contrasted(text, other, tag) {
 function linkList(edges, { steps }) {
   const names = new Map(steps.map((step) => [step.id, step.name]));
   return few(edges.map((edge) => `${names.get(edge.from)} → ${names.get(edge.to)}`));
+}
+
+/** @param {Api.Edge} edge */
+function ends({ from, to }) {
+  return `${from} ${to}`;
 }

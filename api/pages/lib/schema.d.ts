@@ -1,11 +1,24 @@
 // Generated from the GraphQL schema by tests/browser/pages.types.js.
 
 declare namespace Api {
-  interface Advice { isDraft: boolean }
+  interface Adoption { version: number; from: number; techniques: Array<Technique>; reasons: Array<string>; secondsBefore: number; secondsAfter: number; usesDefaults: boolean }
+  interface Advice { schedule: Schedule; pipeline: Pipeline; batching: Batching }
+  type AdviceBasis = "MEASURED" | "MIXED" | "DEFAULTS";
+  interface AdviceDoubt { kind: AdviceDoubtKind; message: string }
+  type AdviceDoubtKind = "CYCLE" | "MISSING_CALLEE" | "OPAQUE_STEP" | "NOT_FOLLOWED" | "GUESSED_CALLEE" | "UNKNOWN_EXPRESSION" | "RUN_TIME_NAME" | "FILE_PATTERN" | "OTHER_SPELLING" | "ASSUMED_ORDER";
+  interface AdviceLink { task: number | null; name: string; kind: AdviceLinkKind; dataset: Dataset | null; certain: boolean }
+  type AdviceLinkKind = "DATA" | "OUTPUT" | "ANTI" | "ORDER";
+  type AggregationMethod = "EXPONENTIAL" | "MOVING" | "WEIGHTED" | "REGRESSION";
   interface Alias { dataset: Dataset; sameAs: Dataset }
   interface AliasSuggestion { dataset: Dataset; sameAs: Dataset; closesGap: boolean; sharedColumns: number }
   interface AliasSuggestions { nodes: Array<AliasSuggestion>; truncated: boolean }
   interface Alternative { id: string; description: string; chosen: boolean; cost: number; totalSteps: number; reusedSteps: number; addedSteps: number; steps: Array<Step>; rewrites: Array<Rewrite> }
+  type BatchGoal = "LEAST_LATENCY" | "LEAST_WORK";
+  interface BatchKey { column: string; kind: BatchKeyKind; distinctValues: number; assumed: boolean }
+  type BatchKeyKind = "VALUE" | "VALUE_LIST" | "RANGE";
+  interface BatchTotals { batches: number; workSeconds: number; elapsedSeconds: number; unbatchedSeconds: number }
+  type BatchVerdict = "FEASIBLE" | "UNNEEDED" | "OVERLOADED" | "INFEASIBLE" | "NOT_APPLICABLE";
+  interface Batching { verdict: BatchVerdict; warnings: Array<string>; notes: Array<string>; basis: AdviceBasis; doubts: Array<AdviceDoubt>; input: Step | null; keys: Array<BatchKey>; partitions: number | null; outline: Array<string>; sharedSeconds: number | null; messageSeconds: number | null; batchSize: number | null; waitSeconds: number | null; latencySeconds: number | null; throughput: number | null; totals: BatchTotals | null; simulation: SimulatedBatches | null }
   interface Blocker { kind: BlockerKind; flow: string; step: StepPlace | null; subject: string | null }
   type BlockerKind = "SEEMS_TO_READ" | "MENTIONS" | "OTHER_SPELLING" | "RUNS_UNKNOWN_CODE" | "MISSING_CALLEE";
   interface Blockers { nodes: Array<Blocker>; truncated: boolean }
@@ -34,7 +47,11 @@ declare namespace Api {
   interface ConnectionRule { namespace: string; sameAs: string | null; prefix: string }
   interface ContainingFlows { nodes: Array<Containment>; truncated: boolean }
   interface Containment { share: number; comparison: Comparison }
-  interface Cost { isDraft: boolean }
+  interface Correlation { first: string; second: string; firstKeeps: number | null; secondKeeps: number | null; bothKeep: number }
+  interface Cost { workSeconds: number; busySeconds: number; elapsedSeconds: number; measuredSeconds: number | null; basis: CostBasis; partial: boolean; runs: number; carriedFromVersion: number | null; notes: Array<string>; assumed: Array<Dataset>; steps: Array<StepCost>; bottleneck: StepCost | null; criticalPath: Array<StepCost>; trend: CostTrend | null; correlations: Array<Correlation> }
+  type CostBasis = "MEASURED" | "SCALED" | "DEFAULT";
+  type CostEngine = "HASHING" | "NESTED_LOOP";
+  interface CostTrend { direction: TrendDirection; secondsPerRun: number | null; changePerRun: number | null; rowsChangePerRun: number | null; points: Array<TrendPoint> }
   interface Dataset { namespace: string; name: string }
   interface DatasetStatistics { dataset: Dataset; rows: number | null; storage: Storage | null; used: boolean }
   interface DatasetStatisticsConnection { totalCount: number; nodes: Array<DatasetStatistics>; pageInfo: PageInfo }
@@ -43,6 +60,7 @@ declare namespace Api {
   interface DatasetWrite { flow: Flow; steps: Array<WritingStep>; calls: Array<JobCall> }
   interface DbtFile { path: string; text: string }
   interface DbtProject { files: Array<DbtFile> }
+  type DecimalMark = "POINT" | "COMMA";
   interface DefaultSchemaRule { namespace: string; schema: string | null; prefix: string }
   interface Derivation { flow: string | null; step: StepPlace; expression: string }
   interface Diagnostic { code: string; severity: Severity; message: string; line: number | null; step: string | null }
@@ -71,6 +89,7 @@ declare namespace Api {
   type EdgeKind = "DATA" | "CONTROL" | "ERROR";
   interface EntryPoint { flow: string; reason: string }
   interface EntryPointConnection { totalCount: number; nodes: Array<EntryPoint>; pageInfo: PageInfo }
+  interface EstateSchedule { basis: AdviceBasis; certain: boolean; truncated: boolean; notes: Array<string>; serialSeconds: number; seconds: number; longestPathSeconds: number; waves: number; jobs: ScheduledJobConnection; simulation: SimulatedRuns }
   interface Estimate { seconds: number; assumed: Array<Dataset>; partial: boolean; steps: StepEstimateConnection }
   interface Event { revision: number; at: string; summary: string; changes: FlowChangeConnection }
   interface EventConnection { totalCount: number; nodes: Array<Event>; pageInfo: PageInfo }
@@ -118,9 +137,14 @@ declare namespace Api {
   interface LineageNode { dataset: Dataset; readerCount: number; writerCount: number; hops: Array<Lineage> }
   interface LineagePath { hops: Array<ColumnEdge>; truncated: boolean }
   type LineageTransformation = "IDENTITY" | "TRANSFORMATION" | "AGGREGATION" | "JOIN" | "GROUP_BY" | "FILTER" | "SORT" | "WINDOW" | "CONDITIONAL";
+  interface LooseLink { from: ScheduledTask; to: ScheduledTask }
   interface MappingExport { files: Array<MappingFile>; refusals: Array<MappingRefusal>; notes: Array<string> }
   interface MappingFile { path: string; text: string; flow: string; isSubflow: boolean }
   interface MappingRefusal { flow: string; subflow: string; step: string | null; reason: string }
+  interface MeasuredDataset { dataset: Dataset; rows: number }
+  interface MeasuredDatasetConnection { totalCount: number; nodes: Array<MeasuredDataset>; pageInfo: PageInfo }
+  interface MeasuredFlow { flow: Flow; version: number; runs: number }
+  interface MeasuredFlowConnection { totalCount: number; nodes: Array<MeasuredFlow>; pageInfo: PageInfo }
   interface MergeFinding { flows: Array<string>; sharedSteps: number; savedSteps: number; savedTimeShare: number; counted: boolean; sources: Array<string>; obstacles: Array<string> }
   interface MergeFindingConnection { totalCount: number; nodes: Array<MergeFinding>; pageInfo: PageInfo }
   interface MergeObstacle { kind: MergeObstacleKind; message: string }
@@ -132,16 +156,19 @@ declare namespace Api {
   interface MissingReference { kind: MissingKind; name: string; namespace: string | null; referredBy: Array<Flow>; referrerCount: number }
   interface MissingReferenceConnection { totalCount: number; nodes: Array<MissingReference>; pageInfo: PageInfo }
   interface MultiFlow { name: string; version: number | null; revision: number | null; objective: Objective; cost: number; picks: Array<Pick>; requirementCount: number; requirements: Array<Flow>; steps: Array<Step>; edges: Array<Edge>; estimate: Estimate; savings: SavingConnection; conflicts: Array<Conflict>; sql: string | null; dbt: DbtProject | null; json: string | null; xlm: string | null; bpmn: Bpmn | null }
-  interface Mutation { ingest: IngestReport; removeFlow: Event; removeFiles: Event; setDatasetStatistics: Array<DatasetStatistics>; tagFlow: Flow; setLifter: NamedLifter; removeLifter: Event; integrateRequirement: Integration; removeRequirement: MultiFlow; setObjective: MultiFlow; setIdentity: Event | null; applyRefactoring: Refactoring; undoRefactoring: Event; setDictionaryEntries: Array<DictionaryEntry>; removeDictionaryEntry: Event; restoreDictionaryEntry: Event; hasCost: boolean; hasOptimizer: boolean; setReportSettings: Event | null; forgetUnreadFiles: number }
+  interface Mutation { ingest: IngestReport; removeFlow: Event; removeFiles: Event; setDatasetStatistics: Array<DatasetStatistics>; tagFlow: Flow; setLifter: NamedLifter; removeLifter: Event; integrateRequirement: Integration; removeRequirement: MultiFlow; setObjective: MultiFlow; setIdentity: Event | null; applyRefactoring: Refactoring; undoRefactoring: Event; setDictionaryEntries: Array<DictionaryEntry>; removeDictionaryEntry: Event; restoreDictionaryEntry: Event; recordStatistics: StatisticsReceipt; importStatistics: StatisticsReceipt; setStatisticsSettings: StatisticsSettings; adoptProposal: Flow; undoOptimization: Flow; setReoptimization: ReoptimizationSettings; watchAdvice: Flow; setReportSettings: Event | null; forgetUnreadFiles: number }
   interface NamedLifter { name: string; base: Lifter; rules: Array<LifterRule> }
   interface NextStep { label: string; context: Array<string>; support: number; contextSupport: number; confidence: number; exampleFlow: Flow; exampleStep: Step }
   interface NodeMatch { here: string; there: string }
   type Objective = "FEWEST_STEPS" | "RUN_TIME";
   interface Occurrence { flow: Flow; steps: Array<Step> }
   interface OpenEnd { step: Step; nextSteps: Array<NextStep> }
-  interface Optimization { isDraft: boolean }
+  interface OptimalityCondition { technique: Technique; text: string; left: number; right: number; holds: boolean; implied: boolean }
+  interface Optimization { seconds: number; optimizedSeconds: number; usesDefaults: boolean; exact: boolean; notes: Array<string>; proposals: Array<OptimizationProposal>; best: OptimizationProposal | null; adopted: Adoption | null; conditions: Array<OptimalityCondition>; conditionCount: number; events: ReoptimizationConnection }
+  interface OptimizationProposal { id: string; technique: Technique; reason: string; secondsBefore: number; secondsAfter: number; usesDefaults: boolean; steps: Array<string>; flow: Flow; diff: FlowDiff }
   interface PageInfo { hasNextPage: boolean; endCursor: string | null }
   interface ParentRun { id: string; jobNamespace: string; jobName: string }
+  interface PathCost { port: string; share: number; measured: boolean; secondsPerRow: number | null }
   interface Pattern { id: string; labels: Array<string>; edges: Array<PatternEdge>; support: number; flowCount: number; score: number; occurrences: Array<Occurrence> }
   interface PatternConnection { totalCount: number; nodes: Array<Pattern>; pageInfo: PageInfo; truncated: boolean; completeFromSupport: number | null; completeUpToSteps: number | null; advice: string | null; unfinishedFlows: Array<Flow>; unfinishedFlowCount: number }
   type PatternDrawing = "SUB_PROCESS" | "NOTE";
@@ -150,12 +177,17 @@ declare namespace Api {
   interface PatternHolderConnection { totalCount: number; nodes: Array<PatternHolder>; pageInfo: PageInfo; truncated: boolean }
   interface PatternMatch { id: string; pattern: string; title: string; label: string; steps: Array<Step>; chosen: boolean; parent: string | null; overlaps: Array<string>; drawnAs: PatternDrawing | null }
   interface Pick { requirement: string; alternative: string }
+  interface Pipeline { applies: boolean; reason: string | null; basis: AdviceBasis; notes: Array<string>; doubts: Array<AdviceDoubt>; serialSeconds: number | null; seconds: number | null; throughput: number | null; stages: Array<PipelineStage>; operators: Array<PipelineOperator>; change: PipelineChange | null; simulation: SimulatedPipeline | null }
+  interface PipelineChange { flushSeconds: number; changeSeconds: number; pays: boolean }
+  interface PipelineOperator { kind: PipelineOperatorKind; name: string; steps: Array<Step>; seconds: number; inputs: Array<number>; tokenInputs: Array<number> }
+  type PipelineOperatorKind = "STEPS" | "COPY" | "XOR" | "AND" | "SPLIT" | "UNION_ALL";
+  interface PipelineStage { steps: Array<Step>; operators: Array<number>; seconds: number; bottleneck: boolean }
   interface PlannedExtraction { candidate: RefactoringCandidate; occurrences: RefactoringOccurrenceConnection; saving: number }
   interface PlannedExtractionConnection { totalCount: number; nodes: Array<PlannedExtraction>; pageInfo: PageInfo }
   interface PotentialSaving { saving: number; potentialMaintenanceSize: number; patternCount: number; truncated: boolean }
   interface PreviewedCaller { before: Flow; after: Flow; diff: FlowDiff; arguments: Array<Array<SubflowArgument>> }
   interface PreviewedCallerConnection { totalCount: number; nodes: Array<PreviewedCaller>; pageInfo: PageInfo }
-  interface Query { revision: number; revisionAt: number; flow: Flow | null; flows: FlowConnection; drift: DriftConnection; file: File | null; files: FileConnection; draft: FileReport; mappingExport: MappingExport; search: Array<SearchHit>; datasetStatistics: DatasetStatisticsConnection; patterns: PatternConnection; lifters: Array<NamedLifter>; multiFlow: MultiFlow | null; multiFlowNames: Array<string>; event: Event | null; history: EventConnection; lineage: Lineage | null; lineageNode: LineageNode | null; lineagePath: LineagePath | null; sourceToTarget: string; dropImpact: Impact | null; draftImpact: Impact; datasets: DatasetUseConnection; unread: UnreadConnection; variables: VariableUseConnection; missing: MissingReferenceConnection; identity: Identity; aliasSuggestions: AliasSuggestions; duplicateClusters: DuplicateClusterConnection; similarPairs: SimilarPairConnection; templates: TemplateConnection; comparison: Comparison; refactoringCandidates: RefactoringCandidateConnection; refactoringCandidate: RefactoringCandidate | null; refactoringPlan: RefactoringPlan; refactoringPreview: RefactoringPreview; refactorings: RefactoringConnection; refactoring: Refactoring | null; dictionary: Dictionary; flowsWithPattern: PatternHolderConnection; hasCost: boolean; hasOptimizer: boolean; hasAdvice: boolean; findings: Findings; reportSettings: ReportSettings; layout: Layout }
+  interface Query { revision: number; revisionAt: number; flow: Flow | null; flows: FlowConnection; drift: DriftConnection; file: File | null; files: FileConnection; draft: FileReport; mappingExport: MappingExport; search: Array<SearchHit>; datasetStatistics: DatasetStatisticsConnection; patterns: PatternConnection; lifters: Array<NamedLifter>; multiFlow: MultiFlow | null; multiFlowNames: Array<string>; event: Event | null; history: EventConnection; lineage: Lineage | null; lineageNode: LineageNode | null; lineagePath: LineagePath | null; sourceToTarget: string; dropImpact: Impact | null; draftImpact: Impact; datasets: DatasetUseConnection; unread: UnreadConnection; variables: VariableUseConnection; missing: MissingReferenceConnection; identity: Identity; aliasSuggestions: AliasSuggestions; duplicateClusters: DuplicateClusterConnection; similarPairs: SimilarPairConnection; templates: TemplateConnection; comparison: Comparison; refactoringCandidates: RefactoringCandidateConnection; refactoringCandidate: RefactoringCandidate | null; refactoringPlan: RefactoringPlan; refactoringPreview: RefactoringPreview; refactorings: RefactoringConnection; refactoring: Refactoring | null; dictionary: Dictionary; flowsWithPattern: PatternHolderConnection; measuredFlows: MeasuredFlowConnection; measuredDatasets: MeasuredDatasetConnection; statisticsSettings: StatisticsSettings; reoptimizations: ReoptimizationConnection; reoptimizationSettings: ReoptimizationSettings; estateSchedule: EstateSchedule; sharedPipelines: Array<ThreadShare>; findings: Findings; reportSettings: ReportSettings; layout: Layout }
   interface RefactoredFlow { standing: boolean; occurrenceCount: number; flow: Flow }
   interface RefactoredFlowConnection { totalCount: number; nodes: Array<RefactoredFlow>; pageInfo: PageInfo }
   interface Refactoring { name: string; revision: number; subflow: Flow; stepCount: number; saving: number; callers: RefactoredFlowConnection }
@@ -168,6 +200,10 @@ declare namespace Api {
   interface RefactoringOccurrenceConnection { totalCount: number; nodes: Array<RefactoringOccurrence>; pageInfo: PageInfo }
   interface RefactoringPlan { maintenanceSize: number; saving: number; plannedMaintenanceSize: number; truncated: boolean; extractions: PlannedExtractionConnection; potential: PotentialSaving }
   interface RefactoringPreview { id: string; subflow: Flow; stepCount: number; saving: number; parameters: Array<SubflowParameter>; callers: PreviewedCallerConnection }
+  interface Reoptimization { number: number; flow: string; version: number; at: string; trigger: ReoptimizationTrigger; conditions: Array<OptimalityCondition>; searched: number; kept: number; changed: boolean; secondsBefore: number; secondsAfter: number; plan: Array<string> }
+  interface ReoptimizationConnection { totalCount: number; nodes: Array<Reoptimization>; pageInfo: PageInfo }
+  interface ReoptimizationSettings { trigger: ReoptimizationTrigger; periodSeconds: number; minimumAgeSeconds: number; margin: number; patience: number }
+  type ReoptimizationTrigger = "ON_DEMAND" | "PERIODIC" | "OFF";
   interface RepeatFinding { kind: RepeatKind; text: string; characters: number; identical: boolean; places: Array<FindingPlace> }
   interface RepeatFindingConnection { totalCount: number; nodes: Array<RepeatFinding>; pageInfo: PageInfo }
   type RepeatKind = "SCRIPT" | "EXPRESSION";
@@ -185,14 +221,26 @@ declare namespace Api {
   interface Saving { flows: Array<Flow>; sharedSteps: number; sharedSources: Array<Dataset>; separateSteps: number; savedSteps: number; separateSeconds: number; savedSeconds: number; assumed: Array<Dataset>; partial: boolean; obstacles: Array<MergeObstacle> }
   interface SavingConnection { totalCount: number; nodes: Array<Saving>; pageInfo: PageInfo }
   type SavingOrder = "RUN_TIME" | "STEPS";
+  interface Schedule { basis: AdviceBasis; certain: boolean; parallel: boolean; truncated: boolean; notes: Array<string>; serialSeconds: number; seconds: number; worstSeconds: number; longestPathSeconds: number; reorderedSeconds: number | null; looseLinks: Array<LooseLink>; outline: Array<string>; tasks: Array<ScheduledTask>; loops: Array<ScheduledLoop>; simulation: SimulatedRuns }
+  interface ScheduledJob { flow: Flow; wave: number; core: number; start: number; end: number; measured: boolean; critical: boolean; doubts: Array<AdviceDoubt>; waitsFor: Array<AdviceLink> }
+  interface ScheduledJobConnection { totalCount: number; nodes: Array<ScheduledJob>; pageInfo: PageInfo }
+  interface ScheduledLoop { name: string; tasks: Array<number>; rounds: number; assumed: boolean; independent: boolean; reason: string | null; lanes: number; serialSeconds: number; seconds: number }
+  interface ScheduledTask { name: string; steps: Array<Step>; lane: number; start: number; end: number; measured: boolean; conditions: Array<string>; doubts: Array<AdviceDoubt>; waitsFor: Array<AdviceLink> }
   interface SearchHit { flow: Flow; score: number; snippet: string }
   type Severity = "NOTE" | "WARNING" | "ERROR";
   interface SimilarFlows { nodes: Array<Comparison>; truncated: boolean }
   interface SimilarPair { here: Flow; there: Flow; similarity: number; comparison: Comparison }
   interface SimilarPairConnection { nodes: Array<SimilarPair>; pageInfo: PageInfo; truncated: boolean }
+  interface SimulatedBatches { simulated: boolean; messages: number; batches: number; meanBatchSize: number; meanLatencySeconds: number; maxLatencySeconds: number; lateShare: number; longestQueue: number; mostOvertaken: number; outOfOrder: number; truncated: boolean }
+  interface SimulatedPipeline { simulated: boolean; messages: number; seconds: number; throughput: number | null; meanLatencySeconds: number; longestQueue: number; outOfOrder: number; truncated: boolean }
+  interface SimulatedRuns { simulated: boolean; runs: number; meanSeconds: number; p95Seconds: number; maxSeconds: number; utilization: number; brokenDependencies: number; truncated: boolean }
+  interface StatisticsReceipt { recorded: number; repeated: number; rejected: number; runs: number; problems: Array<StatisticsRemark>; warnings: Array<StatisticsRemark> }
+  interface StatisticsRemark { place: string; message: string }
+  interface StatisticsSettings { method: AggregationMethod; alpha: number; windowRuns: number; windowSeconds: number | null; aging: number; engine: CostEngine; threadStartSeconds: number }
   interface Step { id: string; name: string; kind: StepKind; origin: string | null; vendorType: string | null; meaning: string; line: number | null; disabled: boolean; usedBy: Array<string>; shareCount: number }
   interface StepChange { kind: StepChangeKind; before: Step | null; after: Step | null }
   type StepChangeKind = "ADDED" | "REMOVED" | "CHANGED" | "RENAMED";
+  interface StepCost { step: Step; rowsIn: Array<number>; rowsOut: number; selectivity: number | null; seconds: number; waitSeconds: number | null; share: number; frequency: number; rounds: number | null; rowsBasis: CostBasis; timeBasis: CostBasis; critical: boolean; partial: boolean; runs: number; paths: Array<PathCost> }
   interface StepEstimate { step: Step; rows: number; seconds: number; partial: boolean }
   interface StepEstimateConnection { totalCount: number; nodes: Array<StepEstimate>; pageInfo: PageInfo }
   type StepKind = "SOURCE" | "TARGET" | "FILTER" | "DERIVE" | "PROJECT" | "JOIN" | "LOOKUP" | "AGGREGATE" | "WINDOW" | "DISTINCT" | "SORT" | "LIMIT" | "UNION" | "ROUTER" | "CALL" | "PASS" | "OPAQUE";
@@ -207,10 +255,15 @@ declare namespace Api {
   interface SuggestedArgument { name: string; value: string | null; example: string | null }
   interface Suggestions { subflows: Array<SubflowSuggestion>; openEnds: Array<OpenEnd>; hasMore: boolean; truncated: boolean }
   interface TargetColumn { column: Column; certain: boolean }
+  type TaskGrain = "STEPS" | "STATEMENTS";
+  type Technique = "EARLY_SELECTION" | "FILTER_ORDER" | "EARLY_PROJECTION" | "JOIN_ORDER" | "EARLY_GROUP_BY" | "SWITCH_ORDER" | "SWITCH_MERGE" | "SORT_VARIANT" | "VECTORIZATION" | "BATCHING";
   interface Template { folder: string; example: Flow; steps: Array<ComparedStep>; flows: FlowConnection }
   interface TemplateConnection { totalCount: number; nodes: Array<Template>; pageInfo: PageInfo }
   interface TemplateFinding { folder: string; flows: Array<string>; steps: Array<string>; sharedCalls: Array<string> }
   interface TemplateFindingConnection { totalCount: number; nodes: Array<TemplateFinding>; pageInfo: PageInfo }
+  interface ThreadShare { flow: Flow; load: number; quota: number; threads: number; overloaded: boolean; pipeline: Pipeline }
+  type TrendDirection = "RISING" | "FALLING" | "STEADY";
+  interface TrendPoint { run: string; at: string; seconds: number | null; rows: number | null }
   interface TwinFinding { job: string; flows: Array<string>; datasets: Array<string> }
   interface TwinFindingConnection { totalCount: number; nodes: Array<TwinFinding>; pageInfo: PageInfo }
   interface Unread { dataset: Dataset; columns: Array<string>; unused: boolean; blockers: Blockers; writers: Array<Flow> }

@@ -11,7 +11,7 @@ import { fitted } from "./text.js";
 /** @import { Child } from "../../lib/dom.js" */
 /** @import { Arranged } from "./arrange.js" */
 /** @import { Marking, Steps } from "./steps.js" */
-/** @typedef {{ title: string, flow: Steps, marking: Marking }} Side */
+/** @typedef {{ title: string, flow: Steps, marking: Marking, edgeLook?: (edge: Api.Edge) => string }} Side */
 /** @typedef {{ left: string, right: string, changed: boolean }} Link */
 
 const CARD = { width: 190, height: 48 };
@@ -31,9 +31,9 @@ const NARROWEST = 300;
 export async function pairDiagram(left, right, links, { about, details, meanings }) {
   const sides = [left, right];
   const selected = parameter("step");
-  const parts = sides.map(({ flow, marking }, side) => {
+  const parts = sides.map(({ flow, marking, edgeLook }, side) => {
     const differing = flow.steps.find((step) => marking(step)?.mark);
-    return stepGraph(flow, selected?.startsWith(key(side, "")) ? selected.slice(2) : differing?.id, marking);
+    return stepGraph(flow, selected?.startsWith(key(side, "")) ? selected.slice(2) : differing?.id, marking, edgeLook);
   });
   const arranged = await Promise.all(
     parts.map(({ graph }) => arrange({ ...graph, nodes: graph.nodes.map((it) => ({ ...it, size: CARD })) }, "down")),

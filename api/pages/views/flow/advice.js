@@ -1,9 +1,9 @@
 // How to run a flow as it is: in parallel, as a pipeline, or in batches.
 
-import { numeric } from "../../lib/address.js";
+import { numeric, parameter } from "../../lib/address.js";
 import { h } from "../../lib/dom.js";
 import { capitalized, duration, number, percent, spoken } from "../../lib/words.js";
-import { filters, textField } from "../../components/controls.js";
+import { checkbox, filters, textField } from "../../components/controls.js";
 import { badge, card, few, figures, prose } from "../../components/page.js";
 import { cutShort, later, notice } from "../../components/states.js";
 import { table } from "../../components/table.js";
@@ -23,6 +23,7 @@ export default async function (subject) {
       textField("Cores", "cores", { ...whole, value: given("cores") }),
       textField("Messages a second", "rate", { ...amount, value: given("rate") }),
       textField("Latency limit, in seconds", "latency", { ...amount, value: given("latency") }),
+      checkbox("Drop loose links, which no data needs", "reorder"),
     ]),
     card(
       { title: "In parallel", about: "Tasks that do not depend on each other run at once." },
@@ -45,11 +46,11 @@ export default async function (subject) {
  */
 async function schedule({ ask }, cores) {
   const { advice } = await ask(
-    `advice { schedule(cores: $cores) {
+    `advice { schedule(cores: $cores, keepOrder: $keepOrder) {
       certain truncated notes serialSeconds seconds worstSeconds longestPathSeconds simulation { meanSeconds truncated }
       tasks { name lane start end conditions doubts { message } } loops { name independent reason lanes }
     } }`,
-    { cores: ["Int!", cores] },
+    { cores: ["Int!", cores], keepOrder: ["Boolean!", !parameter("reorder")] },
   );
   const { truncated, notes, serialSeconds, seconds, worstSeconds, longestPathSeconds, simulation, tasks, loops } =
     advice.schedule;

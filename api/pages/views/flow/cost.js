@@ -7,6 +7,7 @@ import { count, duration, instant, number, percent, spoken } from "../../lib/wor
 import { filters, textField } from "../../components/controls.js";
 import { legendOf } from "../../components/diagram/canvas.js";
 import { stepDiagram } from "../../components/diagram/steps.js";
+import { icon, STEP_ICONS } from "../../components/icons.js";
 import { badge, card, facts, figures, meter, prose } from "../../components/page.js";
 import { notice } from "../../components/states.js";
 import { table } from "../../components/table.js";
@@ -20,7 +21,7 @@ export default async function ({ name, ask }) {
   const flow = await ask(
     `${GRAPH} cost(scale: $scale) {
       workSeconds elapsedSeconds measuredSeconds basis partial runs notes bottleneck { step { id name } share }
-      steps { step { id name } rowsIn rowsOut seconds share rowsBasis timeBasis critical partial }
+      steps { step { id name kind } rowsIn rowsOut seconds share rowsBasis timeBasis critical partial }
       trend { direction changePerRun points { at seconds } }
     }`,
     { scale: ["Float!", numeric("scale") ?? 1] },
@@ -82,7 +83,7 @@ export default async function ({ name, ask }) {
       "Cost of each step",
       cost.steps.toSorted((a, b) => b.seconds - a.seconds),
       [
-        ["Step", (it) => it.step.name],
+        ["Step", ({ step }) => h("span.iconed", icon(STEP_ICONS[step.kind]), step.name)],
         ["Share of the time", (it) => meter(it.share), "tight"],
         ["Time", (it) => duration(it.seconds), "number"],
         ["Its time is", basis, "tight"],

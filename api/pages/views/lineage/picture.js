@@ -60,6 +60,7 @@ export async function picture(root, depth, asOf) {
   const panel = h("div.inspector", { tabindex: 0, role: "group", "aria-label": "Details" });
   const tell = (/** @type {string | undefined} */ key) => {
     const place = places.get(key ?? start) ?? places.get(tableKey(root));
+    panel.hidden = !!column && !key;
     fill(
       panel,
       place &&

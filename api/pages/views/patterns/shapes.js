@@ -3,7 +3,7 @@
 import { here, parameter } from "../../lib/address.js";
 import { ask, PAGE } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
-import { count, number } from "../../lib/words.js";
+import { count, number, spoken } from "../../lib/words.js";
 import { arrange } from "../../components/diagram/arrange.js";
 import { canvas } from "../../components/diagram/canvas.js";
 import { drawGraph } from "../../components/diagram/shapes.js";
@@ -15,6 +15,7 @@ import { pager, paging, table } from "../../components/table.js";
 
 const AT_ONCE = 15;
 const OCCURRENCES = 12;
+const LONGEST_LABEL = 40;
 
 export async function shapes() {
   const { patterns } = await ask(
@@ -34,7 +35,7 @@ export async function shapes() {
     h(
       "a.name",
       { href: here({ shape: it.id }), "data-key": it.id, "aria-current": it === chosen ? "true" : null },
-      it.labels.map((label) => label.slice(0, 40)).join(" · "),
+      summary(it.labels),
     );
   const list = table("Shapes", patterns.nodes, [
     ["Shape", link],
@@ -48,7 +49,7 @@ export async function shapes() {
 async function drawn({ labels, edges, occurrences, flowCount }) {
   const nodes = occurrences[0].steps.map((step, index) => ({
     id: String(index),
-    title: labels[index],
+    title: readable(labels[index]),
     subtitle: `such as ${step.name}`,
     icon: STEP_ICONS[step.kind],
     look: `kind-${step.kind.toLowerCase()}`,
@@ -66,4 +67,21 @@ async function drawn({ labels, edges, occurrences, flowCount }) {
     canvas({ ...arranged, ...drawGraph(arranged), label: "The shape" }).element,
     few(places, OCCURRENCES),
   );
+}
+
+/** @param {string[]} labels */
+function summary(labels) {
+  const counted = (/** @type {string} */ label) => {
+    const times = labels.filter((it) => it === label).length;
+    return `${times > 1 ? `${times} × ` : ""}${readable(label).slice(0, LONGEST_LABEL)}`;
+  };
+  return [...new Set(labels)].map(counted).join(", ");
+}
+
+/**
+ * A label is a kind of step, or a vendor's own name for one.
+ * @param {string} label
+ */
+function readable(label) {
+  return label in STEP_ICONS ? spoken(label) : label;
 }
