@@ -6,9 +6,9 @@
 use braid_schema::{Flow, Operation};
 use rustc_hash::FxHashMap;
 
-use super::dependency::{Dependencies, DependencyKind};
+use super::dependency::{Access, Dependencies, DependencyKind, Resource};
 use super::footprint::{Footprint, Survey};
-use super::graph::ordered_parts;
+use super::graph::{ordered_parts, owners};
 use super::numbers::{greatest, longest, total};
 pub use super::simulation::cores::Slot;
 use super::simulation::cores::{Activity, place, simulate_activities};
@@ -83,15 +83,10 @@ pub fn schedule(jobs: &[Job<'_>], estate: &LineageIndex, cores: usize, cancel: &
     let mut survey = Survey::new(estate, cancel);
     let mut given: Vec<Footprint> =
         jobs.iter().map(|job| survey.footprint(job.flow, job.flow.step_ids(), true)).collect();
-    let mut order = Vec::new();
-    for part in in_order(&given) {
-        for (place, job) in part.iter().enumerate().filter(|_| part.len() > 1) {
-            given[*job].doubt(Doubt::new(DoubtKind::Cycle, jobs[part[(place + 1) % part.len()]].name));
-        }
-        order.extend(part);
-    }
+    let mut accesses = survey.accesses(&mut given);
+    let order = in_order(&mut given, &accesses, |job| jobs[job].name);
     let mut footprints: Vec<Footprint> = order.iter().map(|job| std::mem::take(&mut given[*job])).collect();
-    let dependencies = Dependencies::of(&survey.accesses(&mut footprints));
+    let dependencies = Dependencies::of(&Vec::from_iter(order.iter().map(|job| std::mem::take(&mut accesses[*job]))));
     let links: Vec<Vec<Link>> = (0..jobs.len()).map(|at| survey.links(dependencies.before(at), &footprints)).collect();
     for (at, links) in links.iter().enumerate() {
         mark_guesses(at, links, &mut footprints, |other| jobs[order[other]].name);
@@ -147,8 +142,9 @@ impl EstateSchedule {
     }
 }
 
-/// The jobs of each cycle, and each other job alone.
-fn in_order(jobs: &[Footprint]) -> Vec<Vec<usize>> {
+/// Marks the jobs of each cycle. One that may write a dataset under another name goes before its readers too, unless
+/// that would close a cycle.
+fn in_order<'a>(jobs: &mut [Footprint], accesses: &[Access], name: impl Fn(usize) -> &'a str) -> Vec<usize> {
     let datasets = jobs.iter().flat_map(|job| job.reads.last().max(job.writes.last())).max().map_or(0, |last| last + 1);
     // Each dataset is two nodes, as it is written and as it is after updates. They are the lowest, so they hold up no job.
     let (first_job, mut edges) = (2 * datasets, Vec::from_iter((0..datasets).map(|it| (2 * it, 2 * it + 1))));
@@ -156,8 +152,22 @@ fn in_order(jobs: &[Footprint]) -> Vec<Vec<usize>> {
         edges.extend(writes.iter().map(|it| (job, 2 * it + usize::from(reads.contains(it)))));
         edges.extend(reads.iter().map(|it| (2 * it + usize::from(!writes.contains(it)), job)));
     }
-    let only_jobs = |part: Vec<usize>| part.into_iter().filter_map(|node| node.checked_sub(first_job)).collect();
-    ordered_parts(first_job + jobs.len(), &edges).into_iter().map(only_jobs).collect()
+    let only_jobs = |part: Vec<usize>| Vec::from_iter(part.into_iter().filter_map(|node| node.checked_sub(first_job)));
+    let parts =
+        |edges: &[_]| Vec::from_iter(ordered_parts(first_job + accesses.len(), edges).into_iter().map(only_jobs));
+    let certain = parts(&edges);
+    for cycle in certain.iter().filter(|part| part.len() > 1) {
+        for (job, next) in cycle.iter().zip(cycle.iter().cycle().skip(1)) {
+            jobs[*job].doubt(Doubt::new(DoubtKind::Cycle, name(*next)));
+        }
+    }
+    for (access, job) in accesses.iter().zip(first_job..) {
+        let others = access.may_write.iter().map(|(Resource::System(it) | Resource::Variable(it))| *it);
+        edges.extend(others.filter(|it| *it < datasets).map(|it| (job, 2 * it + 1)));
+    }
+    let (mut likely, rank) = (parts(&edges), owners(jobs.len(), &certain));
+    likely.iter_mut().for_each(|part| part.sort_by_key(|job| rank[*job]));
+    likely.concat()
 }
 
 /// Two writers of a dataset never run at once, but lineage does not tell which is to go first unless only one reads it.

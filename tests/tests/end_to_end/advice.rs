@@ -62,6 +62,9 @@ fn a_flow_is_scheduled_in_its_order_or_by_its_lineage() {
         &server.ask(&advice("night.kjb", &format!("schedule(keepOrder: false) {fields}"))),
         expect!["DEFAULTS true [left right] [start, at once:,   lane 1:,     left,   lane 2:,     right] true 0 true"],
     );
+    ingest(&server, &[("uneven.sql", "INSERT INTO a SELECT * FROM inbox; DELETE FROM b; DELETE FROM c")]);
+    let lanes = server.ask(&advice("uneven.sql", "schedule { tasks { lane } }"));
+    check(&lanes, expect!["[0, 1, 2]"]);
     let tasks = "schedule(cores: 2) { certain tasks { name lane doubts { kind } waitsFor { task kind } } }";
     check(
         &server.ask(&advice("both.sql", tasks)),

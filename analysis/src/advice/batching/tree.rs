@@ -17,7 +17,7 @@ pub(in crate::advice) struct PartitionTree {
 struct Partition {
     children: Vec<(u64, Partition)>,
     index: FxHashMap<u64, usize>,
-    messages: Vec<usize>,
+    messages: VecDeque<usize>,
     len: usize,
 }
 
@@ -26,7 +26,7 @@ pub(in crate::advice) struct Batch {
     pub messages: Vec<usize>,
     /// How many partitions they lie in at each level below the top.
     pub subpartitions: Vec<usize>,
-    /// How many were past the limit and went to the tail.
+    /// How many were past the limit and had to be enqueued again one by one.
     pub requeued: usize,
 }
 
@@ -68,16 +68,22 @@ impl PartitionTree {
             }
             partition = &mut partition.children[place].1;
         }
-        partition.messages.push(message);
+        partition.messages.push_back(message);
         self.len += 1;
     }
 
     /// Takes the oldest top-level partition, so that none starves. What it holds past the limit goes to the tail.
     pub fn dequeue(&mut self, limit: usize) -> Option<Batch> {
         let top = self.order.pop_front()?;
+        let mut batch = Batch { messages: Vec::new(), subpartitions: Vec::new(), requeued: 0 };
+        if let Some(leaf) = self.partitions.get_mut(&top).filter(|partition| partition.messages.len() > limit) {
+            batch.messages.extend(leaf.messages.drain(..limit));
+            (leaf.len, self.len) = (leaf.len - limit, self.len - limit);
+            self.order.push_back(top);
+            return Some(batch);
+        }
         let partition = self.partitions.remove(&top)?;
         self.len -= partition.len;
-        let mut batch = Batch { messages: Vec::new(), subpartitions: Vec::new(), requeued: 0 };
         self.empty(partition, &mut Vec::from_iter(top), limit, &mut batch);
         Some(batch)
     }

@@ -28,7 +28,9 @@ pub struct Options {
     pub cores: usize,
     /// The most lanes at once, and no fewer than the cores. Lanes that share a core slow each other down.
     pub threads: usize,
-    pub thread_start: f64,
+    pub thread_start: Option<f64>,
+    /// Counts if that is not given, and some time was measured.
+    pub usual_thread_start: f64,
     /// The part of a step's time that needs no core, where no run has measured it.
     pub wait_share: f64,
     /// Those of a loop that no run has counted.
@@ -91,13 +93,23 @@ pub struct LoopAdvice {
 /// An error means that the search has a fault.
 pub fn schedule(subject: Subject<'_>, options: &Options, cancel: &Cancel) -> Result<Schedule, BrokenRule> {
     let tasks = Tasks::of(subject, options.grain, options.rounds, cancel);
-    let times = Times { tasks: tasks.times(options.wait_share), thread_start: options.thread_start };
+    let basis = subject.basis(tasks.steps.iter().flatten().copied());
+    // Default times have no scale against which a start could be weighed.
+    let usual_start = if basis == TimeBasis::Defaults { 0.0 } else { options.usual_thread_start };
+    let times =
+        Times { tasks: tasks.times(options.wait_share), thread_start: options.thread_start.unwrap_or(usual_start) };
     let (serial, room) = (tasks.serial_plan(), Room { cores: options.cores, threads: options.threads });
     let search = |accesses: &[Access]| {
         let (dependencies, budget) = (Dependencies::of(accesses), Budget::new(WORK, cancel));
         let critical_path_only = options.critical_path_only;
-        let mut search =
-            Search { times: &times, dependencies: &dependencies, loops: &tasks.loops, critical_path_only, budget };
+        let mut search = Search {
+            times: &times,
+            dependencies: &dependencies,
+            loops: &tasks.loops,
+            critical_path_only,
+            is_guessed: basis != TimeBasis::Measured,
+            budget,
+        };
         let plan = search.optimize(&serial, room, 0);
         dependencies.check(&plan).map_err(|broken| broken.named(|task| tasks.name(task).to_owned()))?;
         let (span, truncated) = (search.span(&serial), search.budget.is_spent());
@@ -115,7 +127,7 @@ pub fn schedule(subject: Subject<'_>, options: &Options, cancel: &Cancel) -> Res
     Ok(Schedule {
         tasks: described(&tasks, &serial, &dependencies, places),
         loops: loops(&tasks, (&serial, &plan), &times, options),
-        basis: subject.basis(tasks.steps.iter().flatten().copied()),
+        basis,
         serial_seconds: times.seconds(&serial),
         seconds: times.seconds(&plan),
         longest_path_seconds,

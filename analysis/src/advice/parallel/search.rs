@@ -19,6 +19,8 @@ pub(in crate::advice) struct Search<'a> {
     pub loops: &'a [Loop],
     /// Only the slowest lane of each Fork is searched further.
     pub critical_path_only: bool,
+    /// Times that are guessed cannot tell that one lane has room for another, so lanes merge only where that is faster.
+    pub is_guessed: bool,
     pub budget: Budget<'a>,
 }
 
@@ -140,7 +142,8 @@ impl Search<'_> {
             return lanes.remove(0);
         }
         let fork = Plan::Fork { lanes: longest_first(lanes, |lane| self.times.seconds(lane)), crowding };
-        if self.times.seconds(&fork) < Size::sum(sizes).work.seconds {
+        let (forked, serial) = (self.times.seconds(&fork), Size::sum(sizes).work.seconds);
+        if forked < serial || (self.is_guessed && forked == serial) {
             return fork;
         }
         Plan::list(parts.iter().flat_map(|part| &part.members).map(|member| weighed.list.members[*member].clone()))
@@ -158,7 +161,8 @@ impl Search<'_> {
             let start = if lanes.len() == 1 { 0.0 } else { self.times.thread_start };
             (fork_seconds(lanes.iter().map(|lane| lane.seconds), start), lanes)
         });
-        let best = costed.min_by(|a, b| a.0.total_cmp(&b.0).then(a.1.len().cmp(&b.1.len())));
+        let rank = |lanes: &[Lane]| if self.is_guessed { usize::MAX - lanes.len() } else { lanes.len() };
+        let best = costed.min_by(|a, b| a.0.total_cmp(&b.0).then(rank(&a.1).cmp(&rank(&b.1))));
         best.expect("one lane always fits").1
     }
 

@@ -51,6 +51,14 @@ fn writers_go_before_updaters_and_those_before_readers() {
 }
 
 #[test]
+fn a_likely_writer_goes_first_and_both_are_marked() {
+    let estate = scripts(&[("a", "INSERT INTO y SELECT * FROM dw.x"), ("b", "INSERT INTO x SELECT id FROM orders")]);
+    let found = scheduled(&estate, &["a", "b"], 2).jobs;
+    assert_eq!(Vec::from_iter(found.iter().map(|it| (it.job, it.wave, it.doubts.len()))), [(1, 1, 1), (0, 2, 1)]);
+    assert!(!found[1].waits_for[0].is_certain);
+}
+
+#[test]
 fn a_cycle_runs_in_turn_and_is_marked() {
     let estate = scripts(&[("a", "INSERT INTO x SELECT * FROM y"), ("b", "INSERT INTO y SELECT * FROM x")]);
     check(

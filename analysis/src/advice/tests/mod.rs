@@ -48,8 +48,14 @@ fn fork(lanes: impl IntoIterator<Item = Plan>) -> Plan {
 
 fn optimize(times: &Times, dependencies: &Dependencies, room: Room, critical_path_only: bool) -> Plan {
     let cancel = Cancel::default();
-    let mut search =
-        Search { times, dependencies, loops: &[], critical_path_only, budget: Budget::new(1 << 20, &cancel) };
+    let mut search = Search {
+        times,
+        dependencies,
+        loops: &[],
+        critical_path_only,
+        is_guessed: false,
+        budget: Budget::new(1 << 20, &cancel),
+    };
     search.optimize(&list(0..times.tasks.len()), room, 0)
 }
 

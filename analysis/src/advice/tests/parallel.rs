@@ -11,7 +11,8 @@ use crate::advice::parallel::{Options, Schedule, schedule};
 const OPTIONS: Options = Options {
     cores: 4,
     threads: 4,
-    thread_start: 0.0,
+    thread_start: Some(0.0),
+    usual_thread_start: 0.003,
     wait_share: 0.05,
     rounds: 8.0,
     keeps_order: true,

@@ -4,8 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::{Common, DOUBTS, ask, figure, finite, say_all, say_caveats};
-use crate::cli::estimate::duration;
+use super::{Common, DOUBTS, ask, duration, figure, finite, say_all, say_caveats};
 use crate::cli::output::{list, print_json, say, text};
 
 const DECLARED: &str = "$rate: Float!, $limit: Float!, $goal: BatchGoal!, $input: String, $keys: [String!], \
@@ -95,10 +94,11 @@ fn show(batching: &Value) -> Result<()> {
     let simulation = &batching["simulation"];
     let [mean, most] = ["meanLatencySeconds", "maxLatencySeconds"].map(|it| duration(&simulation[it]));
     let (count, disorder) = (&simulation["messages"], &simulation["outOfOrder"]);
+    let cut = if simulation["truncated"] == true { ", cut short" } else { "" };
     let late = simulation["lateShare"].as_f64().unwrap_or(0.0) * 100.0;
     say("")?;
     say(format!(
-        "Simulated: {count} messages take {mean} on average and {most} at most. {late:.1}% are late, and {disorder} out of order."
+        "Simulated{cut}: {count} messages take {mean} on average and {most} at most. {late:.1}% are late, and {disorder} out of order."
     ))
 }
 

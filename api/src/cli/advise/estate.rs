@@ -4,8 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::{Common, DOUBTS, LINKS, SIMULATED_RUNS, awaited, doubts_of, say_all, say_caveats, say_times};
-use crate::cli::estimate::duration;
+use super::{Common, DOUBTS, LINKS, SIMULATED_RUNS, awaited, doubts_of, duration, say_all, say_caveats, say_times};
 use crate::cli::output::{list, print_json, progress, say, table, text};
 use crate::service::count;
 

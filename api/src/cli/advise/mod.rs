@@ -10,15 +10,15 @@ use clap::{Args, Subcommand};
 use serde_json::Value;
 
 use super::client::Connection;
-use super::estimate::duration;
 use super::lineage::spell;
 use super::output::{list, progress, say, text};
 
 const DOUBTS: &str = "doubts { kind message }";
 const LINKS: &str = "waitsFor { task name kind certain dataset { namespace name } }";
 const SIMULATED_RUNS: &str = "simulation(seed: $seed) { simulated runs meanSeconds p95Seconds maxSeconds utilization brokenDependencies truncated }";
-/// The most that one row of a table names as waited for.
-const MAX_AWAITED: usize = 2;
+/// The most links or doubts that are shown for one task or job.
+const MAX_SHOWN: usize = 2;
+const YEAR: f64 = 365.0 * 86_400.0;
 
 #[derive(Args)]
 pub(super) struct Arguments {
@@ -97,6 +97,15 @@ fn figure(value: &Value) -> String {
     }
 }
 
+/// Minutes would be too coarse to hold against a limit, and guessed row counts can multiply to ages.
+fn duration(seconds: &Value) -> String {
+    match seconds.as_f64().unwrap_or(0.0) {
+        1.0..1200.0 => format!("{} s", figure(seconds)),
+        YEAR.. => "over a year".to_owned(),
+        _ => super::estimate::duration(seconds),
+    }
+}
+
 /// What a task or a job waits for, those with a reason in the data first.
 fn awaited(links: &Value) -> String {
     let mut links: Vec<&Value> = list(links).iter().collect();
@@ -105,8 +114,8 @@ fn awaited(links: &Value) -> String {
         (Value::Null, name) => name.to_owned(),
         (dataset, name) => format!("{name} [{}{}]", spell(dataset), if link["certain"] == true { "" } else { "?" }),
     };
-    let more = (links.len() > MAX_AWAITED).then(|| format!("and {} more", links.len() - MAX_AWAITED));
-    links.iter().take(MAX_AWAITED).map(describe).chain(more).collect::<Vec<_>>().join(", ")
+    let more = (links.len() > MAX_SHOWN).then(|| format!("and {} more", links.len() - MAX_SHOWN));
+    links.iter().take(MAX_SHOWN).map(describe).chain(more).collect::<Vec<_>>().join(", ")
 }
 
 /// The times of a flow's or the estate's schedule.
@@ -141,5 +150,8 @@ fn say_caveats(advice: &Value) -> Result<()> {
 }
 
 fn doubts_of<'a>(name: &'a Value, item: &'a Value) -> impl Iterator<Item = String> + 'a {
-    list(&item["doubts"]).iter().map(|doubt| format!("{}: {}", text(name), text(&doubt["message"])))
+    let doubts = list(&item["doubts"]);
+    let more = (doubts.len() > MAX_SHOWN).then_some("more with --json");
+    let messages = doubts.iter().take(MAX_SHOWN).map(|doubt| text(&doubt["message"])).chain(more);
+    messages.map(|message| format!("{}: {message}", text(name)))
 }

@@ -4,8 +4,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::{Common, DOUBTS, ask, figure, finite, say_caveats};
-use crate::cli::estimate::duration;
+use super::{Common, DOUBTS, ask, duration, figure, finite, say_caveats};
 use crate::cli::output::{list, print_json, progress, say, table, text};
 use crate::service::count;
 

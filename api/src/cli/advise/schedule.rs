@@ -4,9 +4,8 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 use serde_json::{Value, json};
 
-use super::{Common, DOUBTS, LINKS, SIMULATED_RUNS, ask, doubts_of, figure, say_all, say_caveats, say_times};
+use super::{Common, DOUBTS, LINKS, SIMULATED_RUNS, ask, doubts_of, duration, figure, say_all, say_caveats, say_times};
 use crate::cli::client::graphql_name;
-use crate::cli::estimate::duration;
 use crate::cli::output::{list, print_json, say, text};
 
 const DECLARED: &str =

@@ -251,7 +251,9 @@ impl Batching {
 
 fn warning(advised: &batching::Batching) -> Option<String> {
     let (cost, load @ Load { rate, latency_limit, .. }) = (&advised.cost, &advised.load);
-    let cause = if cost.each * rate >= 1.0 {
+    let cause = if cost.seconds(1.0) > *latency_limit {
+        format!("a single message takes {} s", rounded(cost.seconds(1.0)))
+    } else if cost.each * rate >= 1.0 {
         format!(
             "no batch size gets through more than {} messages a second, and {rate} arrive",
             rounded(1.0 / cost.each)

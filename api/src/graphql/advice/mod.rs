@@ -86,24 +86,25 @@ impl Advice {
             desc = "The part of a step's time that needs no core, where no run has measured it."
         )]
         wait_share: f64,
-        #[graphql(desc = "By default that of `statisticsSettings`.")] thread_start_seconds: Option<f64>,
+        #[graphql(desc = "By default that of `statisticsSettings`, or 0 if no time was measured.")]
+        thread_start_seconds: Option<f64>,
     ) -> Result<Schedule> {
         let cores = whole("cores", cores, CORES)?;
         let threads = threads.map_or(Ok(cores), |threads| whole("threads", threads, cores..=*CORES.end()))?;
         let (rounds, wait_share) = (whole("rounds", rounds, COUNT)? as f64, share("waitShare", wait_share)?);
-        let start = thread_start_seconds.map(|start| number("threadStartSeconds", start, SECONDS)).transpose()?;
+        let thread_start =
+            thread_start_seconds.map(|start| number("threadStartSeconds", start, SECONDS)).transpose()?;
         let advising = self.ask(context, move |subject, settings, cancel| {
-            let (thread_start, grain) = (start.unwrap_or(settings.thread_start), grain.map(Into::into));
-            let keeps_order = keep_order;
             let options = parallel::Options {
                 cores,
                 threads,
                 thread_start,
+                usual_thread_start: settings.thread_start,
                 wait_share,
                 rounds,
-                keeps_order,
+                keeps_order: keep_order,
                 critical_path_only,
-                grain,
+                grain: grain.map(Into::into),
             };
             parallel::schedule(subject, &options, cancel)
         });
