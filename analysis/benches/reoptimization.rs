@@ -1,7 +1,8 @@
 //! Replays a trace with workload shifts, and compares optimizing on demand with optimizing on a timer.
 //!
 //! Like the dissertation's (§6.5) it lasts 36 periods of five minutes. A flow of three filters and two joins runs every
-//! two seconds on noisy data. A run costs what the plan in force takes on that run's true figures.
+//! two seconds on noisy data. A run costs what the plan in force takes on that run's true figures. A number
+//! among the arguments is that of the traces.
 
 use std::process::ExitCode;
 
@@ -54,7 +55,8 @@ fn main() -> ExitCode {
     let flow = braid_formats::import(&file, &estate).expect("the script is valid").flows.remove(0).flow;
     println!("| Seed | Trigger | Optimizations | Flaps | Seconds of all runs |\n|---|---|---|---|---|");
     let mut is_met = true;
-    for seed in 0..SEEDS {
+    let seeds = std::env::args().find_map(|argument| argument.parse().ok()).unwrap_or(SEEDS);
+    for seed in 0..seeds {
         let [_, periodic, on_demand] = [Trigger::Off, Trigger::Periodic, Trigger::OnDemand].map(|trigger| {
             let found = replay(&flow, seed, trigger);
             println!("| {seed} | {trigger:?} | {} | {} | {:.1} |", found.optimizations, found.flaps, found.seconds);

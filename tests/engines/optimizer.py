@@ -80,7 +80,7 @@ class Result:
 
 
 def measure(braid: Braid, database: duckdb.DuckDBPyConnection, name: str, runs: int) -> Result:
-    """Both versions are timed in turn afterwards, and must leave the same rows."""
+    """Both versions are timed in turn afterwards. They and the new one's SQL export must leave the same rows."""
     path = f"{name}.sql"
     original = model(braid, path)
     stepwise.run(database, original, "original")
@@ -99,8 +99,10 @@ def measure(braid: Braid, database: duckdb.DuckDBPyConnection, name: str, runs: 
         [sum(it.seconds for it in stepwise.run(database, flow, table)) for table, flow in versions.items()]
         for _ in range(runs)
     ]
-    differing = "(FROM original EXCEPT ALL FROM optimized) UNION ALL (FROM optimized EXCEPT ALL FROM original)"
-    assert database.execute(f"SELECT count(*) FROM ({differing})").fetchall() == [(0,)], f"{name} gives other rows"
+    database.execute(braid.flow(path, "sql(dialect: DUCKDB)")["sql"])
+    for table in ["optimized", name]:
+        differing = f"(FROM original EXCEPT ALL FROM {table}) UNION ALL (FROM {table} EXCEPT ALL FROM original)"
+        assert database.execute(f"SELECT count(*) FROM ({differing})").fetchall() == [(0,)], f"{name} gives other rows"
     before, after = (statistics.median(series) for series in zip(*times, strict=True))
     techniques = list(dict.fromkeys(it["technique"].lower().replace("_", " ") for it in found["proposals"]))
     return Result(name, techniques, before, after, 1 - found["optimizedSeconds"] / found["seconds"])
@@ -122,7 +124,9 @@ def measure_all(sales: int, runs: int) -> list[Result]:
 
 def main(sales: int = 1_000_000, runs: int = 5) -> int:
     results = measure_all(sales, runs)
-    print("| Flow | Proposals | Before, ms | After, ms | Measured saving | Predicted saving |\n|---|---|---|---|---|---|")
+    print(
+        "| Flow | Proposals | Before, ms | After, ms | Measured saving | Predicted saving |\n|---|---|---|---|---|---|"
+    )
     for it in results:
         figures = f"{it.before * 1e3:.0f} | {it.after * 1e3:.0f} | {1 - it.after / it.before:.0%} | {it.predicted:.0%}"
         print(f"| {it.name.replace('_', ' ')} | {', '.join(it.techniques) or 'none'} | {figures} |")

@@ -40,7 +40,7 @@ pub struct Policy {
 
 impl Default for Policy {
     fn default() -> Self {
-        Self { trigger: Trigger::OnDemand, period: 300.0, minimum_age: 1.0, margin: 0.001, patience: 3 }
+        Self { trigger: Trigger::OnDemand, period: 300.0, minimum_age: 0.0, margin: 0.001, patience: 3 }
     }
 }
 

@@ -13,6 +13,9 @@ use crate::rewrite::{Node, Role, Rows, Share, Tree, check, spell_columns};
 const MAX_PROPOSALS: usize = 50;
 /// The most steps that the reason for pruning names.
 const MAX_NAMED: usize = 4;
+/// A reason that has grown this long tells of no further changes.
+const MAX_REASON_BYTES: usize = 2000;
+const AND_MORE: &str = "The diff shows further changes.";
 
 /// A change, on top of the proposals before it.
 #[derive(Clone)]
@@ -20,13 +23,23 @@ pub struct Proposal {
     pub technique: Technique,
     pub reason: String,
     /// The steps of the original flow that it moves or changes.
-    pub steps: Vec<StepId>,
+    pub steps: BTreeSet<StepId>,
     /// The whole flow's time without it and with it.
     pub seconds_before: f64,
     pub seconds_after: f64,
     /// Its saving rests on rows or times that no run has measured.
     pub uses_defaults: bool,
     trees: Vec<Tree>,
+}
+
+impl Proposal {
+    fn and(mut self, later: Self) -> Self {
+        if !self.reason.ends_with(AND_MORE) {
+            self.reason += &format!(" {}", if self.reason.len() < MAX_REASON_BYTES { &later.reason } else { AND_MORE });
+        }
+        self.steps.extend(later.steps);
+        Self { technique: later.technique, uses_defaults: self.uses_defaults || later.uses_defaults, ..self }
+    }
 }
 
 impl Optimization {
@@ -48,7 +61,7 @@ impl Optimization {
         self.prices.parts().assemble(&proposal.trees)
     }
 
-    /// A change that saves nothing by itself becomes a part of the next.
+    /// A change that saves nothing by itself becomes a part of the next. Small guessed gains at the end are left out.
     pub(super) fn unchecked_proposals(&self) -> Vec<Proposal> {
         let mut trees = self.outcome.start.clone();
         let (mut before, mut seconds) = (self.seconds(), self.prices.total(&trees));
@@ -68,15 +81,16 @@ impl Optimization {
             let Some(change) = changes.next() else { break };
             seconds += self.prices.of(&change.tree).seconds - self.prices.of(&trees[change.part]).seconds;
             (seconds, trees[change.part]) = (seconds.max(0.0), change.tree.clone());
-            let mut proposal = self.describe(change);
-            if let Some(earlier) = pending {
-                proposal.reason = format!("{} {}", earlier.reason, proposal.reason);
-                proposal.steps = BTreeSet::from_iter([earlier.steps, proposal.steps].concat()).into_iter().collect();
-                proposal.uses_defaults |= earlier.uses_defaults;
-            }
-            pending = Some(proposal);
+            let proposal = self.describe(change);
+            pending = Some(match pending {
+                Some(earlier) => earlier.and(proposal),
+                None => proposal,
+            });
         }
-        let is_worthwhile = before <= self.seconds() * (1.0 - self.prices.problem.least_gain);
+        let least = self.seconds() * self.prices.problem.least_gain;
+        let is_noise = |it: &mut Proposal| it.uses_defaults && it.seconds_before - it.seconds_after < least;
+        while proposals.pop_if(is_noise).is_some() {}
+        let is_worthwhile = proposals.last().is_some_and(|last| last.seconds_after <= self.seconds() - least);
         if is_worthwhile { proposals } else { Vec::new() }
     }
 
@@ -88,7 +102,7 @@ impl Optimization {
         places.extend(
             (losses.len() > MAX_NAMED).then(|| format!("and those of {} more steps", losses.len() - MAX_NAMED)),
         );
-        let steps: Vec<_> = losses.iter().map(|(step, _)| *step).collect();
+        let steps: BTreeSet<_> = losses.iter().map(|(step, _)| *step).collect();
         let reason = format!("Leave out the columns that no later step needs: {}.", places.join("; "));
         let uses_defaults = steps.iter().any(|step| self.is_guessed(*step));
         (!steps.is_empty()).then(|| draft(Technique::EarlyProjection, reason, steps, uses_defaults))
@@ -114,6 +128,7 @@ impl Optimization {
             Technique::JoinOrder if after > before * (1.0 - super::LEAST_GAIN) => {
                 "Each join then has its inputs on the cheaper sides.".into()
             }
+            _ if after >= before => "The dearest steps then get fewer rows.".into(),
             _ => format!("The steps up to there then take in {} rows, and not {}.", rows(after), rows(before)),
         };
         let digests = |tree: &Tree| -> BTreeSet<_> { tree.nodes().map(|node| node.digest).collect() };
@@ -127,7 +142,7 @@ impl Optimization {
         let uses_defaults = steps.iter().any(|step| self.is_guessed(*step)) || touched.iter().any(|node| is_new(node));
         let mut letters = what.chars();
         let what: String = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
-        draft(*technique, format!("{what}. {why}"), steps.into_iter().collect(), uses_defaults)
+        draft(*technique, format!("{what}. {why}"), steps, uses_defaults)
     }
 
     fn shares(&self, last: &Tree) -> String {
@@ -156,7 +171,7 @@ fn is_new(node: &Node) -> bool {
     matches!(node.piece.role, Role::Added(_)) || matches!(&node.piece.rows, Rows::Shares(shares) if !is_whole(shares))
 }
 
-fn draft(technique: Technique, reason: String, steps: Vec<StepId>, uses_defaults: bool) -> Proposal {
+fn draft(technique: Technique, reason: String, steps: BTreeSet<StepId>, uses_defaults: bool) -> Proposal {
     Proposal { technique, reason, steps, seconds_before: 0.0, seconds_after: 0.0, uses_defaults, trees: Vec::new() }
 }
 

@@ -87,7 +87,7 @@ impl Parts {
         parts
     }
 
-    /// In quotes. A name that does not tell it from other steps is followed by its condition or its line.
+    /// In quotes. A name that does not tell it from other steps is followed by its condition, its dataset or its line.
     pub fn name(&self, id: StepId) -> String {
         let step = self.flow.step(id);
         let is_telling = !self.shared_names.contains(&step.name) && !step.name.eq_ignore_ascii_case(step.kind().name());
@@ -103,6 +103,7 @@ impl Parts {
                         .map_or_else(|| text.clone(), |(end, _)| format!("{}...", &text[..end])),
                 )
             }
+            Operation::Source { dataset, .. } if !step.name.contains(&dataset.name) => Some(dataset.name.clone()),
             _ => step.line.filter(|_| self.shared_names.contains(&step.name)).map(|line| format!("line {line}")),
         };
         format!("\"{}\"{}", step.name, detail.map(|detail| format!(" ({detail})")).unwrap_or_default())
@@ -111,6 +112,7 @@ impl Parts {
     /// What a tree's rows are known by: the last step with its own name, or what feeds the tree.
     pub fn name_of(&self, tree: &Node) -> String {
         match &tree.piece.role {
+            Role::Input(Edge { from, output: Some(port), .. }) => format!("path \"{port}\" of {}", self.name(*from)),
             Role::Input(edge) => self.name(edge.from),
             Role::Added(_) => self.name_of(&tree.inputs[0]),
             _ => self.name(tree.piece.origin),

@@ -64,15 +64,20 @@ fn braid(arguments: &[&str]) -> String {
 fn a_proposal_has_its_technique_its_reason_both_costs_and_a_diff() {
     let server = shop();
     let fields = "optimization { usesDefaults notes proposals { technique usesDefaults } }";
-    check(&of_flow(&server, "late.sql", fields), expect!["[No run has measured its steps, so all figures rest on defaults and are uncalibrated., The times are those of running one step after the other. A database plans each statement itself, and may gain less.] [EARLY_SELECTION true] true"]);
+    check(
+        &of_flow(&server, "late.sql", fields),
+        expect![
+            "[No run has measured its steps, so all figures rest on defaults and are uncalibrated., The times are those of running one step after the other. A database plans each statement itself, and may gain less.] [EARLY_SELECTION true] true"
+        ],
+    );
 
     record(&server, "late.sql", 0..1, &[("amount", 0.01)]);
     let fields = "cost { workSeconds } optimization { seconds optimizedSeconds usesDefaults proposals {
-        technique reason secondsBefore secondsAfter flow { version } diff { addedEdges { from { name } to { name } } } } }";
+        technique reason secondsBefore secondsAfter flow { version } diff { addedEdges { from to } } } }";
     let found = of_flow(&server, "late.sql", fields);
     assert_eq!(found["cost"]["workSeconds"], found["optimization"]["seconds"]);
     check(&found["optimization"]["proposals"][0]["diff"], expect![""]);
-    expect![""].assert_eq(&braid(&["optimize", "late.sql", "--server", &server.url]));
+    expect![""].assert_eq(&braid(&["optimize", "late.sql", "--diff", "--conditions", "--server", &server.url]));
     expect![""].assert_eq(&braid(&["optimize", "--server", &server.url]));
 }
 
@@ -85,8 +90,14 @@ fn an_adopted_version_stands_until_its_file_changes() {
     check(&server.ask(&adopting), expect!["2"]);
     let adopted = state(&server, "late.sql");
     check(&adopted, expect!["[] 1 [SOURCE, SOURCE, FILTER, JOIN, TARGET] 2"]);
-    check(&of_flow(&server, "late.sql", "optimization { proposals { id } notes }"), expect!["[This version is the optimizer's own. Further proposals wait for the statistics of its first run.] []"]);
-    expect![[r#"CONFLICT: "late.sql" has changed since the proposal was made: optimize again"#]].assert_eq(&server.refusal(&adopting));
+    check(
+        &of_flow(&server, "late.sql", "optimization { proposals { id } notes }"),
+        expect![
+            "[This version is the optimizer's own. Further proposals wait for the statistics of its first run.] []"
+        ],
+    );
+    expect![[r#"CONFLICT: "late.sql" has changed since the proposal was made: optimize again"#]]
+        .assert_eq(&server.refusal(&adopting));
 
     ingest(&server, &[("late.sql", LATE)]);
     server.restart(|folder| {
@@ -100,8 +111,12 @@ fn an_adopted_version_stands_until_its_file_changes() {
     check(&server.ask(&past), expect!["null 1"]);
 
     ingest(&server, &[("late.sql", &LATE.replace("90", "91"))]);
-    check(&state(&server, "late.sql"), expect!["[OPTIMIZATION_REPLACED] null [SOURCE, SOURCE, JOIN, FILTER, TARGET] 3"]);
-    expect![[r#"NOT_FOUND: version 3 of "late.sql" is not one that the optimizer made"#]].assert_eq(&server.refusal(&undo("late.sql")));
+    check(
+        &state(&server, "late.sql"),
+        expect!["[OPTIMIZATION_REPLACED] null [SOURCE, SOURCE, JOIN, FILTER, TARGET] 3"],
+    );
+    expect![[r#"NOT_FOUND: version 3 of "late.sql" is not one that the optimizer made"#]]
+        .assert_eq(&server.refusal(&undo("late.sql")));
 }
 
 #[test]
@@ -121,14 +136,17 @@ fn a_proposal_that_the_statistics_no_longer_support_is_refused() {
     record(&server, "filters.sql", 0..1, &[("shop", 0.9), ("amount", 0.1)]);
     let adopting = adopt(&server, "filters.sql");
     record(&server, "filters.sql", 1..90, &[("shop", 0.01), ("amount", 0.9)]);
-    expect!["CONFLICT: the statistics have changed since the proposal was made: optimize again"].assert_eq(&server.refusal(&adopting));
-    expect!["INVALID_INPUT: `id` is not the `id` of a proposal"].assert_eq(&server.refusal(r#"mutation { adoptProposal(id: "x") { version } }"#));
+    expect!["CONFLICT: the statistics have changed since the proposal was made: optimize again"]
+        .assert_eq(&server.refusal(&adopting));
+    expect!["INVALID_INPUT: `id` is not the `id` of a proposal"]
+        .assert_eq(&server.refusal(r#"mutation { adoptProposal(id: "x") { version } }"#));
 }
 
 #[test]
 fn an_adopted_version_follows_new_names_and_warns_of_new_definitions() {
     let server = shop();
     server.ask(&adopt(&server, "late.sql"));
+    ingest(&server, &[("other.sql", "CREATE TABLE n AS SELECT id FROM sales;")]);
     braid(&["identity", "alias", "sale", "sales", "--server", &server.url]);
     check(&of_flow(&server, "late.sql", "version reads { name } diagnostics { code }"), expect![""]);
     ingest(&server, &[("tables.sql", &TABLES.replace("amount INT", "amount TEXT"))]);
@@ -146,10 +164,20 @@ fn an_event_says_which_condition_a_shift_has_broken() {
     record(&server, "filters.sql", 20..30, &[("shop", 0.9), ("amount", 0.1)]);
     server.restart(|_| {});
     record(&server, "filters.sql", 30..120, &[("shop", 0.9), ("amount", 0.1)]);
-    check(&server.ask(events), expect![[r#"[true [false seconds per dropped row of "filter" (shop > 1) <= seconds per dropped row of "filter" (amount > 2)] filters.sql ON_DEMAND] 1"#]]);
-    check(&of_flow(&server, "filters.sql", "version optimization { conditions { text holds } }"), expect![[r#"[true seconds per dropped row of "filter" (amount > 2) < seconds per dropped row of "filter" (shop > 1)] 1"#]]);
+    check(
+        &server.ask(events),
+        expect![[
+            r#"[true [false seconds per dropped row of "filter" (shop > 1) <= seconds per dropped row of "filter" (amount > 2)] filters.sql ON_DEMAND] 1"#
+        ]],
+    );
+    check(
+        &of_flow(&server, "filters.sql", "version optimization { conditions { text holds } }"),
+        expect![[
+            r#"[true seconds per dropped row of "filter" (amount > 2) < seconds per dropped row of "filter" (shop > 1)] 1"#
+        ]],
+    );
     expect![[r#"
-        2026-01-01T00:25:00+00:00 filters.sql, version 1: a new plan, 4.1 s -> 3.8 s (-7%)
+        2026-01-01T00:25:00+00:00 filters.sql, version 1: a new plan, 4.1 s -> 3.8 s (-7.x%)
            on demand; decisions searched: 1, kept: 0
            broken  seconds per dropped row of "filter" (shop > 1) <= seconds per dropped row of "filter" (amount > 2) (2.25e-6 against 1.68e-6)
 
@@ -162,7 +190,8 @@ fn an_event_says_which_condition_a_shift_has_broken() {
         &server.ask("{ reoptimizations(first: 2) { totalCount nodes { trigger changed } pageInfo { hasNextPage } } }"),
         expect!["[false PERIODIC, false PERIODIC] true 4"],
     );
-    expect!["INVALID_INPUT: the patience is 1 to 1000000 runs"].assert_eq(&server.refusal("mutation { setReoptimization(patience: 0) { patience } }"));
+    expect!["INVALID_INPUT: the patience is 1 to 1000000 runs"]
+        .assert_eq(&server.refusal("mutation { setReoptimization(patience: 0) { patience } }"));
 }
 
 #[test]
@@ -170,6 +199,10 @@ fn the_conditions_of_stages_are_watched_on_request() {
     let server = shop();
     braid(&["optimize", "watch", "filters.sql", "--stages", "--server", &server.url]);
     record(&server, "filters.sql", 0..2, &[("shop", 0.2), ("amount", 0.5)]);
-    check(&of_flow(&server, "filters.sql", "optimization { conditions { technique holds } }"), expect!["[true VECTORIZATION, true VECTORIZATION, true VECTORIZATION, true FILTER_ORDER]"]);
-    expect!["INVALID_INPUT: give both `rate` and `latencyLimit`, each above 0 and at most 1e9"].assert_eq(&server.refusal(r#"mutation { watchAdvice(flow: "filters.sql", rate: 4) { name } }"#));
+    check(
+        &of_flow(&server, "filters.sql", "optimization { conditions { technique holds } }"),
+        expect!["[true VECTORIZATION, true VECTORIZATION, true VECTORIZATION, true FILTER_ORDER]"],
+    );
+    expect!["INVALID_INPUT: give both `rate` and `latencyLimit`, each above 0 and at most 1e9"]
+        .assert_eq(&server.refusal(r#"mutation { watchAdvice(flow: "filters.sql", rate: 4) { name } }"#));
 }

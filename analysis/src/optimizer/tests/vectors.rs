@@ -190,7 +190,7 @@ fn vector_23_conditions_of_buckets_and_of_batches() {
             ["o1", "o2", "o3", "o4", "o5"].into_iter().zip(times).map(|(name, time)| (name, 1, time)).collect();
         facts(&flow, &run(&flow, &steps), Engine::NestedLoop)
     };
-    let policy = Policy { patience: 1, minimum_age: 0.0, ..Policy::default() };
+    let policy = Policy { patience: 1, ..Policy::default() };
 
     let stages = Advised { operators: flow.step_ids().map(|step| vec![step]).collect(), batches: None };
     let mut monitor = Monitor::start(&flow, after([1.0, 3.0, 5.0, 2.0, 3.0]), stages, 0);

@@ -13,7 +13,7 @@ const ADOPTED: &str = "adopted { version from techniques reasons secondsBefore s
 const CONDITION: &str = "technique text left right holds implied";
 const SETTINGS: &str = "trigger periodSeconds minimumAgeSeconds margin patience";
 const DIFF: &str = "diff { steps { kind before { name meaning } after { name meaning } }
-    addedEdges { from { name } to { name } } removedEdges { from { name } to { name } } }";
+    addedEdges { from to } removedEdges { from to } } flow { steps { id name } }";
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -150,7 +150,9 @@ async fn optimization(client: &Client, flow: &str, arguments: &Arguments) -> Res
 
 async fn of_flow(client: &Client, flow: &str, fields: &str) -> Result<Value> {
     let name = client.flow_name(flow).await?;
-    let query = format!("query($name: String!) {{ flow(name: $name) {{ name version optimization {{ {fields} }} }} }}");
+    let query = format!(
+        "query($name: String!) {{ flow(name: $name) {{ name version steps {{ id name }} optimization {{ {fields} }} }} }}"
+    );
     let found = client.ask(&query, json!({ "name": name })).await?["flow"].take();
     ensure!(!found.is_null(), "there is no flow \"{name}\"");
     Ok(found)

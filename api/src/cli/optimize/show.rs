@@ -1,6 +1,6 @@
 //! The optimizer's answers, for people.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
 use serde_json::Value;
@@ -19,13 +19,15 @@ pub(super) fn optimization(flow: &Value) -> Result<()> {
     if !found["adopted"].is_null() {
         say(format!("The optimizer made it from version {}.", found["adopted"]["from"]))?;
     }
+    let mut before = flow;
     for (proposal, number) in proposals.iter().zip(1..) {
         let basis = if proposal["usesDefaults"] == true { ", in part on defaults" } else { "" };
         let times = change(&proposal["secondsBefore"], &proposal["secondsAfter"]);
         say("")?;
         say(format!("{number}. {}: {times}{basis}", words(&proposal["technique"])))?;
         say(format!("   {}", text(&proposal["reason"])))?;
-        diff(&proposal["diff"])?;
+        diff(&proposal["diff"], [before, &proposal["flow"]])?;
+        before = &proposal["flow"];
     }
     if !found["conditions"].is_null() {
         say("")?;
@@ -98,16 +100,16 @@ pub(super) fn settings(answer: &Value) -> Result<()> {
     table(["setting", "value"], rows.map(|(name, value)| [name.to_owned(), value]))
 }
 
-fn diff(diff: &Value) -> Result<()> {
+fn diff(diff: &Value, [before, after]: [&Value; 2]) -> Result<()> {
     for step in list(&diff["steps"]) {
         for (sign, side) in [('-', &step["before"]), ('+', &step["after"])].into_iter().filter(|it| !it.1.is_null()) {
             say(format!("   {sign} {}: {}", text(&side["name"]), text(&side["meaning"])))?;
         }
     }
-    for (sign, edges) in [('-', &diff["removedEdges"]), ('+', &diff["addedEdges"])] {
-        list(edges).iter().try_for_each(|it| {
-            say(format!("   {sign} {} -> {}", text(&it["from"]["name"]), text(&it["to"]["name"])))
-        })?;
+    for (sign, edges, flow) in [('-', &diff["removedEdges"], before), ('+', &diff["addedEdges"], after)] {
+        let names: HashMap<_, _> = list(&flow["steps"]).iter().map(|it| (text(&it["id"]), text(&it["name"]))).collect();
+        let name = |id: &Value| names.get(text(id)).copied().unwrap_or_default();
+        list(edges).iter().try_for_each(|it| say(format!("   {sign} {} -> {}", name(&it["from"]), name(&it["to"]))))?;
     }
     Ok(())
 }
@@ -124,7 +126,8 @@ fn condition(condition: &Value) -> Result<()> {
 /// `2.0 s -> 500 ms (-75%)`.
 fn change(before: &Value, after: &Value) -> String {
     let saved = before.as_f64().zip(after.as_f64()).filter(|it| it.0 > 0.0).map_or(0.0, |(old, new)| 1.0 - new / old);
-    format!("{} -> {} (-{:.0}%)", duration(before), duration(after), saved.max(0.0) * 100.0)
+    let digits = usize::from(saved < 0.1);
+    format!("{} -> {} (-{:.digits$}%)", duration(before), duration(after), saved.max(0.0) * 100.0)
 }
 
 fn words(value: &Value) -> String {

@@ -183,16 +183,7 @@ impl Service {
         if wishes == Wishes::default() {
             return Ok(Ok(Advised::default()));
         }
-        let costing = self.costing_for(flow, Question::default()).await?;
-        self.with_lineage(None, move |view, cancel| {
-            let (flow, estimate, measured) = (&*costing.flow.model, &costing.estimate(), &costing.measured);
-            Advised::of(
-                braid_analysis::advice::Subject { flow, estimate, measured, estate: &view.index },
-                &wishes,
-                cancel,
-            )
-        })
-        .await
+        self.advise(flow, Question::default(), move |subject, _, cancel| Advised::of(subject, &wishes, cancel)).await
     }
 }
 
