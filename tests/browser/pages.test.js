@@ -285,3 +285,30 @@ test("a proposal is adopted and undone", async (t) => {
   await page.getByRole("dialog").getByRole("button", { name: "Undo" }).click();
   await page.getByText("Version 3").waitFor();
 });
+
+test("of two patterns that overlap, the reader picks one", async (t) => {
+  const { page, open, follow } = await tab(t, chromium, server);
+  await ingest("own/sum.sql", "INSERT INTO sums (k, v) SELECT k, sum(v) FROM parts WHERE v > 1 GROUP BY k");
+  const pattern = { sequence: [{ optype: "Filter" }, "$anyType", { optype: "Grouper" }] };
+  const entries = ["Adding", "Totals"].map((title) => ({ name: title, title, bpmnElement: "subProcess", pattern }));
+  await server.ask("mutation ($json: String!) { setDictionaryEntries(json: $json) { name } }", {
+    json: JSON.stringify(entries),
+  });
+  const drawn = () => page.locator("[data-element][data-match]").getAttribute("data-match");
+  await open("/flow?name=own/sum.sql&tab=patterns");
+  await follow(/^Draw this instead: Totals/);
+  assert.match(await drawn(), /^Totals/);
+  await follow(/^Draw this instead: Adding/);
+  assert.match(await drawn(), /^Adding/);
+});
+
+test("a flow too large to draw says so, and is drawn around any of its steps", async (t) => {
+  const { page, open, after, shows } = await tab(t, chromium, server);
+  const steps = Array.from({ length: 420 }, (_, id) => `v ${id} step${id}\n${id ? `e ${id - 1} ${id} link\n` : ""}`);
+  await ingest("own/long.graph", `t # long\n${steps.join("")}`);
+  await open("/flow?name=own/long.graph");
+  await shows(/400 of 420 steps are drawn/);
+  assert.equal(await page.locator("[data-key='419']").count(), 0);
+  await after(page.getByLabel("Selected step").selectOption("419"));
+  assert.equal(await page.locator("[data-key='419'][aria-pressed=true]").count(), 1);
+});

@@ -13,7 +13,6 @@ const ICONS = {
   merge: "M3 5h3c5 0 3 7 8 7h7M3 19h3c5 0 3-7 8-7M18 9l3 3-3 3",
   findings: "M6 3h12v18H6zM9 8h6M9 12h6M9 16h3",
   file: "M6 3h8l4 4v14H6zM14 3v4h4",
-  folder: "M3 5h6l2 3h10v11H3z",
   history: `${RING}M12 7v5l3 2`,
   code: "M8 7l-5 5 5 5M16 7l5 5-5 5",
   upload: "M12 16V4M7 9l5-5 5 5M4 16v4h16v-4",

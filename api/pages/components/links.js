@@ -58,7 +58,7 @@ export function lineageAddress({ name, namespace }, state = {}) {
  */
 export function datasetLink(dataset, state = {}) {
   const namespace = dataset.namespace !== "default" && h("span.folder", ` in ${dataset.namespace}`);
-  return h("a.name", { href: lineageAddress(dataset, state) }, dataset.name, namespace);
+  return h("a.name", { href: lineageAddress(dataset, state) }, h("span.path", dataset.name), namespace);
 }
 
 /**

@@ -37,6 +37,7 @@ const INSTANT = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyl
 
 /** @param {number} value */
 export function number(value) {
+  if (Math.abs(value) >= 1e15) return value.toExponential(1);
   return Math.abs(value) < 100 ? ROUGH.format(value) : WHOLE.format(value);
 }
 
@@ -65,7 +66,7 @@ export function duration(seconds) {
   if (size < 0.001) return `${ROUGH.format(seconds * 1e6)} µs`;
   if (size < 1) return `${ROUGH.format(seconds * 1000)} ms`;
   if (size < 120) return `${ROUGH.format(seconds)} s`;
-  return size < 7200 ? `${ROUGH.format(seconds / 60)} min` : `${ROUGH.format(seconds / 3600)} h`;
+  return size < 7200 ? `${ROUGH.format(seconds / 60)} min` : `${number(seconds / 3600)} h`;
 }
 
 /**

@@ -75,7 +75,7 @@ async function comparison(left, right) {
       (all) => new Set(all.map((ids) => ids[side])),
     );
     return (/** @type {Api.Step} */ { id }) => {
-      if (!differing.has(id)) return matched.has(id) ? undefined : { look: "dimmed", mark: "not compared" };
+      if (!differing.has(id)) return matched.has(id) ? undefined : { look: "dimmed", mark: "set aside" };
       if (matched.has(id)) return { look: "changed", mark: "≠ differs" };
       return side ? { look: "added", mark: "+ only right" } : { look: "removed", mark: "− only left" };
     };
@@ -96,7 +96,12 @@ async function comparison(left, right) {
       .filter((row) => row.kind === "changed" && row.ids[side] === id)
       .map((row) => h("div", h("h3", `${row.aspect} differs`), facts({ Left: cell(row, 0), Right: cell(row, 1) })));
   const sides = [flow, compared.other].map((flow, side) => ({ title: titles[side], flow, marking: marking(side) }));
-  const meanings = { removed: "Only left", changed: "Differs", added: "Only right" };
+  const meanings = {
+    removed: "Only left",
+    changed: "Differs",
+    added: "Only right",
+    dimmed: "Set aside: without effect, or folded into another step",
+  };
   const list = table("Differences", rows, [
     ["Difference", ({ kind }) => badge(KINDS[kind][0], KINDS[kind][1]), "tight"],
     ["Step", (row) => [row.step, h("small", row.aspect)]],

@@ -10,12 +10,12 @@ import { empty, later } from "../components/states.js";
 import { picture } from "./lineage/picture.js";
 
 const DEPTHS = ["1", "2", "3", "5", "10"];
-const DEFAULT_DEPTH = 3;
+const DEFAULT_DEPTH = { tables: 2, column: 5 };
 
 export default async function () {
   const [dataset, at] = [found(parameter("dataset"), "dataset in the address"), parameter("at")];
   const asOf = at ? (await ask("query ($at: DateTime!) { revisionAt(at: $at) }", { at })).revisionAt : numeric("asOf");
-  const depth = numeric("depth") ?? DEFAULT_DEPTH;
+  const depth = numeric("depth") ?? DEFAULT_DEPTH[parameter("column") ? "column" : "tables"];
   const { lineageNode } = await ask(
     `query ($dataset: String!, $namespace: String, $asOf: Int) {
       lineageNode(dataset: $dataset, namespace: $namespace, asOf: $asOf) { dataset { ${DATASET} } }

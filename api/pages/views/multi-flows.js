@@ -72,7 +72,7 @@ async function savings(taken) {
     assumed.length > 0 && h("small", `Row counts are assumed for ${count(assumed.length, "dataset")}.`),
   ];
   const list = table("Groups", multiFlow.savings.nodes, [
-    ["Flows", (it) => few(it.flows.map(member), 3)],
+    ["Flows", (it) => h("div.stack", few(it.flows.map(member), 3), h("div", caveats(it)))],
     [
       "Shared sources",
       (it) =>
@@ -83,7 +83,6 @@ async function savings(taken) {
     ],
     ["Steps saved", (it) => `${number(it.savedSteps)} of ${number(it.separateSteps)}`, "number"],
     ["Time saved", (it) => `${duration(it.savedSeconds)} of ${duration(it.separateSeconds)}`, "number"],
-    ["Caveats", caveats],
     ["Merge", (it) => !it.obstacles.length && action("Merge", () => merge(it.flows, taken)), "tight"],
   ]);
   return [list, pager(multiFlow.savings, AT_ONCE)];

@@ -6,7 +6,7 @@ const MARGIN = 20;
 const MOST = 3;
 /** A picture opens at this scale, unless all of it shows at the next. */
 const LEGIBLE = 0.75;
-const BARELY_LEGIBLE = 0.52;
+const BARELY_LEGIBLE = 0.47;
 /** A press that moves further, in pixels, is a drag and no click. */
 const SLACK = 4;
 

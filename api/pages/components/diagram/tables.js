@@ -23,8 +23,8 @@ import { fitted } from "./text.js";
  */
 
 const [WIDTH, HEAD, ROW] = [208, 48, 22];
-/** On each side of a table. Lines between columns need more. */
-const GAP = { closed: 26, open: 38 };
+/** On each side of a table. Lines between columns need more, and get plenty where there are only two ranks. */
+const GAP = { closed: 26, open: 38, roomy: 110 };
 const MOST_ROWS = 60;
 
 export const COLUMN = "name dataset { namespace name }";
@@ -97,7 +97,8 @@ export async function drawTables(tables, links, columnEdges) {
     const texts = { title: dataset.name, subtitle: dataset.namespace, mark };
     return { id: tableKey(dataset), icon: datasetIcon(dataset), look: `kind-source ${look ?? ""}`, size, ...texts };
   });
-  const gap = tables.some((table) => table.columns.length > 0) ? GAP.open : GAP.closed;
+  const isChain = links.some((link) => links.some((next) => next.from === link.to && next.from !== next.to));
+  const gap = tables.some((table) => table.columns.length > 0) ? (isChain ? GAP.open : GAP.roomy) : GAP.closed;
   const arranged = await arrange({ nodes, edges: links.filter((link) => link.from !== link.to) }, "across", gap);
   const cards = arranged.nodes.map((node, index) => drawTable(node, tables[index]));
   const items = cards.flatMap((card) => card.items);

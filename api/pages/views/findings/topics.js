@@ -79,7 +79,7 @@ export const TOPICS = {
         h(
           "div.stack",
           few(
-            it.variants.map((variant) => [h("code", variant.text || "(absent)"), places(variant.places)]),
+            it.variants.map((variant) => [h("mark", h("code", variant.text || "(absent)")), places(variant.places)]),
             3,
           ),
         ),

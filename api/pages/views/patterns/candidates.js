@@ -34,12 +34,13 @@ export async function candidates(flow) {
 export function candidateTable(nodes) {
   const fragment = (/** @type {Api.RefactoringCandidate} */ { id, occurrences, overParameterized }) => {
     const [{ steps, flow }] = occurrences.nodes;
-    const chips = steps
+    const named = steps.filter((step, at) => steps.findIndex((it) => it.name === step.name) === at);
+    const chips = named
       .slice(0, NAMED_STEPS)
       .map((it) => h("span.chip", { title: spoken(it.kind) }, icon(STEP_ICONS[it.kind]), it.name));
     const href = address("/pattern", { id, prefix: parameter("prefix") });
     return [
-      h("a.chips", { href }, chips, steps.length > NAMED_STEPS && `+${steps.length - NAMED_STEPS}`),
+      h("a.chips", { href }, chips, named.length > NAMED_STEPS && `+${named.length - NAMED_STEPS}`),
       h("small", `As in ${flow.name} `, overParameterized && badge("More parameters than it saves steps", "warning")),
     ];
   };
