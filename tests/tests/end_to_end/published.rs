@@ -143,3 +143,29 @@ fn a_repository_of_format_3_opens_whole() {
     let calls = r#"{ flow(name: "shop/report.sql") { columnLineage { source { name } target { name } certain } } }"#;
     check(&server.ask(calls), expect!["[true spent best]"]);
 }
+
+#[test]
+fn a_repository_of_format_4_opens_whole() {
+    let server = repository_of_format(4);
+    let first = || {
+        server.ask(
+            r#"{ flow(name: "shop/few.sql", version: 1) { cost { runs workSeconds correlations { first second }
+                trend(runs: 2) { points { run seconds rows } } } } }"#,
+        )
+    };
+    let stored = first();
+    check(&stored, expect!["[1 < shop 2 < amount] 22 [1000 n21 8.0, 1000 n22 8.0] 8.0"]);
+    check(&server.ask("{ statisticsSettings { alpha } }"), expect!["0.5"]);
+    check(&server.ask("{ measuredDatasets { nodes { dataset { name } rows } } }"), expect!["[sale 1000.0]"]);
+    check(&server.ask("{ reoptimizations { nodes { version trigger } } }"), expect!["[ON_DEMAND 1]"]);
+    let adopted =
+        r#"{ flow(name: "shop/few.sql") { version cost { carriedFromVersion } optimization { adopted { from } } } }"#;
+    check(&server.ask(adopted), expect!["1 1 2"]);
+    let again = r#"mutation { recordStatistics(steps: [{ flow: "shop/few.sql", run: "n1", step: "0", rowsOut: 1000 }]) {
+        recorded repeated warnings { message } } }"#;
+    check(&server.ask(again), expect!["0 1 []"]);
+    server.ask("mutation { setStatisticsSettings(settings: { method: MOVING }) { method } }");
+    assert_eq!(first(), stored, "the log gives the same forecasts");
+    check(&server.ask(r#"mutation { forgetUnreadFiles(prefix: "shop/") }"#), expect!["1"]);
+    check(&server.ask(r#"mutation { undoOptimization(flow: "shop/few.sql") { version } }"#), expect!["3"]);
+}
