@@ -4,8 +4,9 @@
 use std::collections::BTreeMap;
 
 use super::connect::{Hop, Outlet};
-use super::diagram::{Boundary, Diagram, Position, Symbol};
+use super::diagram::{Boundary, Diagram, Gateway, Guard, Position, Routes, Symbol};
 use super::text::tidy;
+use super::ways::branch;
 
 /// Gives outlets whose hops all stay in their scope, or go from pool to pool.
 pub(super) fn fold(diagram: &mut Diagram, mut outlets: Vec<Outlet>) -> Vec<Outlet> {
@@ -17,8 +18,12 @@ pub(super) fn fold(diagram: &mut Diagram, mut outlets: Vec<Outlet>) -> Vec<Outle
                 Outlet { hops: borders.exits.remove(&(node, from_boundary)).unwrap_or_default(), ..Outlet::of(node) };
             outlet.link.from_boundary = from_boundary;
             if !from_boundary || !outlet.hops.is_empty() {
-                borders.confine(diagram, &mut outlet);
-                outlets.push(outlet);
+                let routes = borders.routed.get(&node).copied().filter(|_| !from_boundary);
+                let branches = routes.map(|routes| branch_out(diagram, &mut outlet, routes)).unwrap_or_default();
+                for mut outlet in [outlet].into_iter().chain(branches) {
+                    borders.confine(diagram, &mut outlet);
+                    outlets.push(outlet);
+                }
             }
         }
     }
@@ -35,8 +40,26 @@ pub(super) fn fold(diagram: &mut Diagram, mut outlets: Vec<Outlet>) -> Vec<Outle
     outlets
 }
 
+/// Ways that left a sub-process under different conditions must not seem to be all taken, so a gateway parts them again.
+fn branch_out(diagram: &mut Diagram, outlet: &mut Outlet, routes: Routes) -> Vec<Outlet> {
+    if outlet.hops.iter().all(|hop| hop.label == outlet.hops[0].label) {
+        return Vec::new();
+    }
+    let scope = diagram.nodes[outlet.link.from].scope;
+    let gateway = diagram.add_own("choice", scope, Symbol::Gateway(Gateway::Inclusive), "Which case?");
+    diagram.nodes[gateway].routes = Some(routes);
+    let mut cases = BTreeMap::<String, Vec<Hop>>::new();
+    for mut hop in std::mem::replace(&mut outlet.hops, vec![Hop { to: gateway, ..Hop::default() }]) {
+        let label = Some(std::mem::take(&mut hop.label)).filter(|label| !label.is_empty());
+        cases.entry(label.unwrap_or_else(|| "always".to_owned())).or_default().push(hop);
+    }
+    cases.into_iter().map(|(label, hops)| branch(gateway, label.clone(), Guard::When(label), hops)).collect()
+}
+
 #[derive(Default)]
 struct Borders {
+    /// The sub-processes that some way leaves straight from a router.
+    routed: BTreeMap<usize, Routes>,
     /// By scope: the hops from its start.
     entries: BTreeMap<usize, Vec<Hop>>,
     /// By the node of a sub-process, and whether they leave by its boundary event.
@@ -72,6 +95,7 @@ impl Borders {
         if boundary.is_some() && diagram.nodes[owner].boundary != Some(Boundary::Failure) {
             diagram.nodes[owner].boundary = boundary;
         }
+        self.routed.extend(diagram.nodes[from].routes.map(|routes| (owner, routes)));
         // The condition under which rows leave is still worth knowing outside.
         let labelled =
             |hop: Hop| if hop.label.is_empty() { Hop { label: outlet.link.label.clone(), ..hop } } else { hop };

@@ -6,6 +6,7 @@ use braid_schema::notation::{Group, Naming};
 use braid_schema::{Operation, StepId};
 
 use super::diagram::{Annotation, Node, Symbol};
+use super::names::is_identifier;
 use super::text::{document, tidy};
 use super::translate::{MAX_DATASETS, Translation};
 
@@ -73,6 +74,7 @@ impl Translation<'_> {
         let main = group.steps.iter().find(is_main).filter(|_| operation(&group.anchor).datasets_written().is_empty());
         main.map(|&step| self.labels.sentence(step)).or_else(|| {
             let mut names: Vec<_> = group.steps.iter().filter_map(|&step| self.labels.telling_name(step)).collect();
+            names.retain(|name| !is_identifier(name));
             names.dedup();
             (!names.is_empty()).then(|| tidy(&names.join(", ")))
         })

@@ -252,7 +252,9 @@ impl<'a> Labels<'a> {
             },
             Operation::Router { routing: Routing::RoundRobin, .. } => "Deal rows out in turn".into(),
             Operation::Router { .. } => "Route rows".into(),
-            Operation::Call(call) => format!("Run {}", file_name(&call.callee)),
+            Operation::Call(call) => {
+                format!("Run {}", call.callee.split_once('#').map_or(file_name(&call.callee), |(_, part)| part))
+            }
             Operation::Pass { effect } => match effect {
                 SideEffect::None if self.topology.outgoing(id).iter().any(|edge| edge.kind == EdgeKind::Error) => {
                     "Check rows".into()

@@ -141,7 +141,10 @@ fn activity(node: &Node) -> Shape {
     let caption = Caption::of_activity(node, ACTIVITY.width);
     let is_marked = node.boundary.is_some() || node.symbol != Symbol::Task(Task::Plain);
     // Tools centre an activity's text, so the room for markers is kept on both sides.
-    let needed = caption.bounds.height + 2 * (ACTIVITY_PADDING + if is_marked { MARKER_ROOM } else { 0 });
+    // They also set the small print at full size.
+    let full_size = |note: &String| Paragraph::wrap(note, FONT, ACTIVITY.width - 2 * ACTIVITY_PADDING, 4).size.height;
+    let text = caption.paragraphs[0].size.height + node.notes.iter().map(full_size).sum::<i64>();
+    let needed = text + 2 * (ACTIVITY_PADDING + if is_marked { MARKER_ROOM } else { 0 });
     let size = Size { height: ACTIVITY.height.max((needed + 9) / 10 * 10), ..ACTIVITY };
     Shape { bounds: Rect::around(Point::default(), size), caption }
 }

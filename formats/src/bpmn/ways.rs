@@ -21,12 +21,19 @@ pub(super) struct Ways<'a> {
     ordering: Merging,
     /// The gateways that a job's hops lead to in place of these steps.
     entrances: HashMap<StepId, usize>,
+    /// The steps of the file that hold others, and so became one step that opens and one that closes.
+    containers: HashSet<&'a str>,
 }
 
 impl<'a> Ways<'a> {
     pub(super) fn new(flow: &'a Flow, labels: &'a Labels<'a>, nodes: &'a BTreeMap<StepId, usize>) -> Self {
         let is_job = flow.steps.iter().any(is_start);
-        let mut ways = Self { flow, labels, nodes, is_job, ordering: Merging::All, entrances: HashMap::new() };
+        let mut opened = HashSet::new();
+        let passes = flow.steps.iter().filter(|step| matches!(step.operation, Operation::Pass { .. }));
+        let containers =
+            passes.filter_map(|step| step.origin.as_deref()).filter(|name| !opened.insert(*name)).collect();
+        let mut ways =
+            Self { containers, flow, labels, nodes, is_job, ordering: Merging::All, entrances: HashMap::new() };
         if flow.edges.iter().any(|edge| !edge.carries_rows() && edge.output.is_some() && !ways.is_job_hop(edge)) {
             ways.ordering = Merging::Taken;
         }
@@ -112,7 +119,10 @@ impl<'a> Ways<'a> {
                     onward.hops.push(self.hop(edge, ""));
                     aside.hops.push(self.hop(edge, ""));
                 }
-                _ => onward.hops.push(self.hop(edge, if whatever_happens { "even if it fails" } else { "" })),
+                _ if whatever_happens && !self.touches_container(edge) => {
+                    onward.hops.push(self.hop(edge, "even if it fails"))
+                }
+                _ => onward.hops.push(self.hop(edge, "")),
             }
         }
         let is_last = matches!(node.symbol, Symbol::Event(Position::End, _));
@@ -162,6 +172,12 @@ impl<'a> Ways<'a> {
         Hop { to, label: label.to_owned(), back: edge.back, merging, loose: false, carries_rows: edge.carries_rows() }
     }
 
+    /// An edge that only leads into or out of a container says nothing about failure.
+    fn touches_container(&self, edge: &Edge) -> bool {
+        let mut ends = [edge.from, edge.to].into_iter().filter_map(|step| self.flow.step(step).origin.as_deref());
+        ends.any(|name| self.containers.contains(name))
+    }
+
     /// Whether it leads from one entry of a job to another, and not from step to step inside one.
     fn is_job_hop(&self, edge: &Edge) -> bool {
         let [from, to] = [edge.from, edge.to].map(|step| &self.flow.step(step).origin);
@@ -182,6 +198,6 @@ fn is_join(step: &Step) -> bool {
     step.vendor_type.as_ref().is_some_and(|vendor| vendor.eq_ignore_ascii_case("join"))
 }
 
-fn branch(from: usize, label: String, guard: Guard, hops: Vec<Hop>) -> Outlet {
+pub(super) fn branch(from: usize, label: String, guard: Guard, hops: Vec<Hop>) -> Outlet {
     Outlet { link: Link { from, label, guard, ..Link::default() }, hops }
 }

@@ -317,6 +317,16 @@ fn a_loop_over_items_goes_round_again_or_ends() {
 }
 
 #[test]
+fn the_edges_of_a_container_say_nothing_about_failure() {
+    let mut flow = Flow::default();
+    let parts = [("Package", SideEffect::Start), ("Note it", SideEffect::Log), ("Package", SideEffect::None)];
+    let [open, task, close] =
+        parts.map(|(name, effect)| flow.add_step(Step { origin: Some(name.into()), ..Step::new(name, pass(effect)) }));
+    flow.edges = vec![Edge::control(open, task), Edge::control(task, close)];
+    assert!(!render(&flow, &Options::default()).unwrap().xml.contains("even if it fails"));
+}
+
+#[test]
 fn a_name_that_says_nothing_gives_way_to_what_the_step_does() {
     let mut flow = FlowBuilder::new("names");
     let (mut rows, total) = source(&mut flow, "orders", "total");

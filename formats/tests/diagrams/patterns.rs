@@ -7,13 +7,15 @@ use braid_analysis::dictionary::{Dictionary, Wishes, read};
 use braid_formats::bpmn::{self, Bpmn, Options};
 use braid_formats::{FileSet, import, recognize_text};
 use braid_schema::notation::Shape;
-use braid_schema::{Expr, Flow, FlowBuilder, Opaque, Operation, Operator, SideEffect, Step, Stream};
+use braid_schema::{
+    Expr, Flow, FlowBuilder, Opaque, Operation, Operator, RouterCase, Routing, SideEffect, Step, Stream,
+};
 use expect_test::expect;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use roxmltree::Document;
 
-use crate::{any_flow, assert_sound, elements, kind, pass, source, target};
+use crate::{any_flow, assert_sound, elements, kind, over, pass, source, target};
 
 const ENHANCED_EXAMPLE: &str = include_str!("../../../tests/diagrams/enhanced_example.xml");
 
@@ -156,6 +158,24 @@ fn rows_that_are_rejected_inside_a_sub_process_leave_by_its_boundary_event() {
         pattern_rejectHandling_4 textAnnotation "Reject handling"
     "#]]
     .assert_eq(&elements(&draw(&flow.flow, &[], &Wishes::default())));
+}
+
+#[test]
+fn rows_that_leave_a_sub_process_under_conditions_keep_them() {
+    let mut flow = FlowBuilder::new("cases");
+    let (orders, total) = source(&mut flow, "orders", "total");
+    let sort = flow.add(Step::new("", Operation::Sort { keys: Vec::new() }), [orders]);
+    let case = |port: &str, condition| RouterCase { port: port.into(), condition };
+    let cases = vec![case("big", Some(over(total, 100))), case("rest", None)];
+    let router = flow.add(Step::new("", Operation::Router { routing: Routing::First, cases }), [sort.into()]);
+    ["big", "rest"].into_iter().for_each(|port| target(&mut flow, port, total, Stream::port(router, port)));
+    let entry = r#"{"name": "triage", "pattern": {"sequence": [{"optype": "Sort"}, {"optype": "Router"}]},
+        "bpmnElement": "subProcess"}"#;
+    let lines = elements(&draw(&flow.flow, &[entry], &Wishes::default()));
+    assert!(
+        lines.contains(r#"inclusiveGateway "Which case?" -> step_4 [otherwise] -> step_3 [total > 100]"#),
+        "{lines}"
+    );
 }
 
 #[test]
