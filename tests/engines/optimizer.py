@@ -11,7 +11,6 @@ import sys
 from dataclasses import dataclass
 
 import duckdb
-
 import stepwise
 from braid import Braid, Json, serve
 

@@ -4,7 +4,6 @@ import time
 from dataclasses import dataclass
 
 import duckdb
-
 from braid import Json
 
 OPERATORS = {

@@ -76,9 +76,32 @@ fn a_proposal_has_its_technique_its_reason_both_costs_and_a_diff() {
         technique reason secondsBefore secondsAfter flow { version } diff { addedEdges { from to } } } }";
     let found = of_flow(&server, "late.sql", fields);
     assert_eq!(found["cost"]["workSeconds"], found["optimization"]["seconds"]);
-    check(&found["optimization"]["proposals"][0]["diff"], expect![""]);
-    expect![""].assert_eq(&braid(&["optimize", "late.sql", "--diff", "--conditions", "--server", &server.url]));
-    expect![""].assert_eq(&braid(&["optimize", "--server", &server.url]));
+    check(&found["optimization"]["proposals"][0]["diff"], expect!["[0 2, 2 3, 3 4]"]);
+    expect![[r#"
+        late.sql, version 1: 5.0 s -> 2.7 s (-47%) a run with all proposals
+
+        1. early selection: 5.0 s -> 2.7 s (-47%)
+           Move "filter" (amount > 90) before "join" (shop = shop_id). The steps up to there then take in 1,010,100 rows, and not 2,000,100.
+           - read sale -> join
+           - join -> filter
+           - filter -> write big
+           + read sale -> filter
+           + filter -> join
+           + join -> write big
+
+        Conditions: 4, the closest to breaking first
+           holds   seconds up to "join" (shop = shop_id) as it is, less 1% <= seconds if you join "read shop" with "read sale" (0.656 against 0.673)
+           holds   seconds up to "join" (shop = shop_id) as it is, less 5% <= seconds if you drop amount after "filter" (amount > 90) (0.630 against 0.675)
+           holds   seconds up to "join" (shop = shop_id) as it is, less 1% <= seconds if you sort the rows for "join" (shop = shop_id), and merge them (0.656 against 0.767)
+           holds   seconds if you move "filter" (amount > 90) before "join" (shop = shop_id) < seconds up to "filter" (amount > 90) as it is, less 1% (0.663 against 2.980)
+
+        The times are those of running one step after the other. A database plans each statement itself, and may gain less.
+    "#]].assert_eq(&braid(&["optimize", "late.sql", "--diff", "--conditions", "--server", &server.url]));
+    expect![[r#"
+          NOW   BEST  RESTS ON  FLOW      TECHNIQUES
+        5.0 s  2.7 s  measured  late.sql  early selection
+        Flows with proposals: 1 of 2.
+    "#]].assert_eq(&braid(&["optimize", "--server", &server.url]));
 }
 
 #[test]
@@ -148,7 +171,7 @@ fn an_adopted_version_follows_new_names_and_warns_of_new_definitions() {
     server.ask(&adopt(&server, "late.sql"));
     ingest(&server, &[("other.sql", "CREATE TABLE n AS SELECT id FROM sales;")]);
     braid(&["identity", "alias", "sale", "sales", "--server", &server.url]);
-    check(&of_flow(&server, "late.sql", "version reads { name } diagnostics { code }"), expect![""]);
+    check(&of_flow(&server, "late.sql", "version reads { name } diagnostics { code }"), expect!["[] [sales, shop] 2"]);
     ingest(&server, &[("tables.sql", &TABLES.replace("amount INT", "amount TEXT"))]);
     check(&of_flow(&server, "late.sql", "version diagnostics { code }"), expect!["[OPTIMIZATION_OUT_OF_DATE] 2"]);
     server.ask(&undo("late.sql"));
@@ -177,7 +200,7 @@ fn an_event_says_which_condition_a_shift_has_broken() {
         ]],
     );
     expect![[r#"
-        2026-01-01T00:25:00+00:00 filters.sql, version 1: a new plan, 4.1 s -> 3.8 s (-7.x%)
+        2026-01-01T00:25:00+00:00 filters.sql, version 1: a new plan, 4.1 s -> 3.8 s (-6.5%)
            on demand; decisions searched: 1, kept: 0
            broken  seconds per dropped row of "filter" (shop > 1) <= seconds per dropped row of "filter" (amount > 2) (2.25e-6 against 1.68e-6)
 
