@@ -1,6 +1,7 @@
 // Lineage as a picture: a card for each dataset, which opens to its columns, and the lines between them.
 
 import { svg } from "../../lib/dom.js";
+import { splitName } from "../../lib/words.js";
 import { datasetIcon } from "../icons.js";
 import { arrange } from "./arrange.js";
 import { legendOf } from "./canvas.js";
@@ -94,7 +95,8 @@ export async function drawTables(tables, links, columnEdges) {
   const nodes = tables.map(({ dataset, columns, look, mark, foot }) => {
     const rows = Math.min(columns.length, MOST_ROWS + 1) + (foot ? 1 : 0);
     const size = { width: WIDTH, height: HEAD + rows * ROW + (rows ? 4 : 0) };
-    const texts = { title: dataset.name, subtitle: dataset.namespace, mark };
+    const { folder, leaf } = dataset.namespace === "file" ? splitName(dataset.name) : { folder: "", leaf: "" };
+    const texts = { title: leaf || dataset.name, subtitle: folder || dataset.namespace, mark };
     return { id: tableKey(dataset), icon: datasetIcon(dataset), look: `kind-source ${look ?? ""}`, size, ...texts };
   });
   const isChain = links.some((link) => links.some((next) => next.from === link.to && next.from !== next.to));
