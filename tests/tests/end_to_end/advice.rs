@@ -133,9 +133,9 @@ fn measured_times_drive_stages_and_batches() {
             1  310 ms *  read inbox (line 1), read customers (line 1)
             2  220 ms    join (line 1), write named (line 1)
 
-        Estimated: 1000 messages in at most 5 min, against 9 min in a row. The slowest stage (*) lets 3.23 through a second.
-        Simulated: 1000 messages in 5 min, with 0 out of order.
-        Changing pays: draining the queues takes 1.6 s, and the new pipeline saves 2 min in the period.
+        Estimated: 1000 messages in at most 310 s, against 530 s in a row. The slowest stage (*) lets 3.23 through a second.
+        Simulated with varying times: 1000 messages in 311 s, with 0 out of order.
+        Changing pays: draining the queues takes 1.59 s, and the new pipeline saves 132 s in the period.
 
         Notes
           A message is one run. A pipeline helps a flow that runs often, and makes no single run faster.
@@ -145,8 +145,8 @@ fn measured_times_drive_stages_and_batches() {
             1  310 ms *  read inbox (line 1), read customers (line 1)
             2  220 ms    join (line 1), write named (line 1)
 
-        Estimated: 1000 messages in at most 5 min, against 9 min in a row. The slowest stage (*) lets 3.23 through a second.
-        Simulated: 1000 messages in 5 min, with 0 out of order.
+        Estimated: 1000 messages in at most 310 s, against 530 s in a row. The slowest stage (*) lets 3.23 through a second.
+        Simulated with varying times: 1000 messages in 311 s, with 0 out of order.
 
         Notes
           A message is one run. A pipeline helps a flow that runs often, and makes no single run faster.
@@ -156,7 +156,7 @@ fn measured_times_drive_stages_and_batches() {
             1  6.3 ms *  read inbox (line 1), write archive (line 1)
 
         Estimated: 1000 messages in at most 6.3 s, against 6.3 s in a row. The slowest stage (*) lets 159 through a second.
-        Simulated: 1000 messages in 6.3 s, with 0 out of order.
+        Simulated with varying times: 1000 messages in 6.29 s, with 0 out of order.
 
         Notes
           The times are default estimates, not measurements. They compare plans, and promise no duration.
@@ -166,9 +166,9 @@ fn measured_times_drive_stages_and_batches() {
         Messages       the rows of read inbox
         Batch key      customer (100 values)
         Batch size     7.22
-        Waiting time   1.8 s
-        Worst latency  3 min
-        1000 messages  4 min of work, against 9 min one by one
+        Waiting time   1.81 s
+        Worst latency  182 s
+        1000 messages  251 s of work, against 530 s one by one
 
         Plan for a batch
           once: read inbox
@@ -176,7 +176,7 @@ fn measured_times_drive_stages_and_batches() {
           once: join
           each message: write named
 
-        Simulated: 10000 messages take 3 min on average and 3 min at most. 0.0% are late, and 0 out of order.
+        Simulated: 10000 messages take 159 s on average and 188 s at most. 0.0% are late, and 0 out of order.
 
         Notes
           The latency holds on average, for keys that are spread evenly.
@@ -186,9 +186,9 @@ fn measured_times_drive_stages_and_batches() {
         Messages       the rows of read inbox
         Batch key      customer (100 values)
         Batch size     8
-        Waiting time   2.0 s
+        Waiting time   1.97 s
         Worst latency  past the limit
-        1000 messages  4 min of work, against 9 min one by one
+        1000 messages  246 s of work, against 530 s one by one
 
         Plan for a batch
           once: read inbox
@@ -196,18 +196,18 @@ fn measured_times_drive_stages_and_batches() {
           once: join
           each message: write named
 
-        Simulated: 10000 messages take 19 min on average and 29 min at most. 95.9% are late, and 0 out of order.
+        Simulated: 10000 messages take 1149 s on average and 29 min at most. 95.9% are late, and 0 out of order.
 
         Notes
           A key without a given number of values is taken to have 100.
         $ batch enrich.sql --rate 4 --latency-limit 0.2
-        The limit of 0.2 s cannot be met, even by batches of one: batches that keep up with 4 messages a second have a latency of 182.4 s.
+        The limit of 0.2 s cannot be met, even by batches of one: a single message takes 0.53 s.
         Messages       the rows of read inbox
         Batch key      customer (100 values)
         Batch size     1
         Waiting time   0.0 ms
         Worst latency  past the limit
-        1000 messages  9 min of work, against 9 min one by one
+        1000 messages  530 s of work, against 530 s one by one
 
         Plan for a batch
           once: read inbox
@@ -215,7 +215,7 @@ fn measured_times_drive_stages_and_batches() {
           once: join
           each message: write named
 
-        Simulated: 4247 messages take 10 min on average and 20 min at most. 100.0% are late, and 0 out of order.
+        Simulated: 10000 messages take 23 min on average and 47 min at most. 100.0% are late, and 0 out of order.
 
         Notes
           A key without a given number of values is taken to have 100.

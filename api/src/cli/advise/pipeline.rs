@@ -154,5 +154,5 @@ fn show(pipeline: &Value, messages: i32) -> Result<()> {
     let simulation = &pipeline["simulation"];
     let (count, time, disorder) =
         (&simulation["messages"], duration(&simulation["seconds"]), &simulation["outOfOrder"]);
-    say(format!("Simulated: {count} messages in {time}, with {disorder} out of order."))
+    say(format!("Simulated with varying times: {count} messages in {time}, with {disorder} out of order."))
 }
