@@ -35,9 +35,7 @@ impl Server {
 
     /// The most memory that the server has held, in MiB, where the system tells.
     pub fn peak_memory(&self) -> Option<u64> {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.id())).ok()?;
-        let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?.trim().strip_suffix(" kB")?;
-        Some(kibibytes.parse::<u64>().ok()? / 1024)
+        peak_memory(self.process.id())
     }
 
     /// The status and the body of the answer to a post at `/graphql`.
@@ -96,6 +94,13 @@ impl Drop for Server {
     fn drop(&mut self) {
         self.kill();
     }
+}
+
+/// The most memory that a running process has held, in MiB, where the system tells.
+pub fn peak_memory(process: u32) -> Option<u64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?.trim().strip_suffix(" kB")?;
+    Some(kibibytes.parse::<u64>().ok()? / 1024)
 }
 
 fn spawn(command: &mut Command) -> (Child, String) {

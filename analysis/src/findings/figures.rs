@@ -73,7 +73,7 @@ impl Findings {
     }
 
     fn share(&self, steps: usize) -> String {
-        format!("{} of all steps", percent(steps, self.steps.total))
+        format!("{} of all", percent(steps, self.steps.total))
     }
 }
 
@@ -99,24 +99,30 @@ fn unread(findings: &Findings) -> Figure {
     let (failed, partial) = (findings.files(FileStatus::Failed, false), findings.files(FileStatus::Partial, false));
     let detail = sentences([
         unless_none(partial.count(), |count| format!("{} understood only in part.", doing(count, "file", "are"))),
-        unless_none(opaque, |count| format!("{} opaque, {}.", doing(count, "step", "are"), findings.share(count))),
+        unless_none(opaque, |count| {
+            format!("{} not understood, {}.", doing(count, "step", "are"), findings.share(count))
+        }),
         unless_none(skipped, |count| format!("{} of other formats.", doing(count, "file", "are"))),
     ]);
     Figure {
         detail: if detail.is_empty() { "All that was read is understood in full.".to_owned() } else { detail },
         tests: Some(findings.files(FileStatus::Failed, true).count()),
-        method: "Files of a known format that could not be read. An opaque step, such as a script, is kept with its \
-            settings, and lineage across it is marked uncertain.",
+        method: "Files of a known format that could not be read. A step that is not understood, such as a script, is \
+            kept as opaque, and lineage across it is marked uncertain.",
         ..Figure::new(Topic::Files, "Not read", failed.count(), "file")
     }
 }
 
 fn missing(findings: &Findings, census: &Census<'_>) -> Figure {
     let of_kind = |kind| findings.missing.iter().filter(move |it| it.kind == kind);
-    let count = |kind| of_kind(kind).filter(|it| !it.flows.is_empty()).count();
+    let count = |kind| of_kind(kind).filter(|it| !it.flows.is_empty() && it.written_as.is_none()).count();
     let called = census.callees().len();
     let detail = [
-        Some(if called == 0 { "No flow calls another.".to_owned() } else { format!("Of {} called.", number(called)) }),
+        Some(if called == 0 {
+            "No flow calls another.".to_owned()
+        } else {
+            format!("Out of {} that flows call.", number(called))
+        }),
         unless_none(count(MissingKind::Writer), |it| format!("{} readers and no writer.", doing(it, "table", "have"))),
         unless_none(count(MissingKind::Variable), |it| format!("{} no value.", doing(it, "variable", "have"))),
     ];
@@ -125,7 +131,7 @@ fn missing(findings: &Findings, census: &Census<'_>) -> Figure {
         tests: Some(of_kind(MissingKind::Flow).filter(|it| it.flows.is_empty()).count()),
         method: "Flows, procedures and scripts that are called and are not among the files. A table counts as lacking a \
             writer only if the estate writes most tables of its schema. Others are taken to be sources.",
-        ..Figure::new(Topic::Missing, "Missing", count(MissingKind::Flow), "callee")
+        ..Figure::new(Topic::Missing, "Missing", count(MissingKind::Flow), "part")
     }
 }
 
@@ -181,7 +187,7 @@ fn refactored(findings: &Findings) -> Figure {
     Figure {
         detail: match findings.refactorings.len() {
             0 => "No fragment recurs often enough to pay for a subflow.".to_owned(),
-            count => format!("By extracting {}. That is {}.", counted(count, "subflow"), findings.share(steps)),
+            count => format!("That is {}, by extracting {}.", findings.share(steps), counted(count, "subflow")),
         },
         method: "Fragments that recur become subflows with parameters. No two share a step, the new subflows and their \
             calls are paid for, and flows to retire and exact copies are left out.",
@@ -195,12 +201,10 @@ fn merged(findings: &Findings) -> Figure {
     Figure {
         detail: match saving().map(|merge| merge.flows.len()).sum() {
             0 => "No further steps go by running flows as one.".to_owned(),
-            flows => format!(
-                "By running {} as {}. That is {}.",
-                counted(flows, "flow"),
-                number(saving().count()),
-                findings.share(steps)
-            ),
+            flows => {
+                let (flows, merged) = (counted(flows, "flow"), number(saving().count()));
+                format!("That is {}, by running {flows} as {merged}.", findings.share(steps))
+            }
         },
         method: "Flows that read and join the same tables run as one, where that cannot change a result. Flows that \
             another saving touches are left out, so the savings add up.",

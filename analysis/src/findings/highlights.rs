@@ -6,10 +6,12 @@ use serde::Serialize;
 
 use super::census::Census;
 use super::words::{agreeing, counted, doing, listed, number, sentences, unless_none};
-use super::{FileStatus, Findings, MissingKind, Remark, RepeatKind, Verdict, flows_of};
+use super::{FileStatus, Findings, MissingKind, Remark, Repeat, RepeatKind, Verdict, flows_of};
 
 /// The most characters of an expression that a sentence quotes.
 const MAX_QUOTED: usize = 60;
+/// In fewer flows than this, a variable or an expression is listed and not worth a sentence.
+const MIN_SPREAD: usize = 5;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Highlight {
@@ -69,25 +71,31 @@ fn failures(findings: &Findings, _: &Census<'_>) -> Option<String> {
 }
 
 fn missing(findings: &Findings, census: &Census<'_>) -> Option<String> {
-    let names =
-        |kind| findings.missing.iter().filter(move |it| it.kind == kind && !it.flows.is_empty()).map(|it| &*it.name);
+    let of_kind = |kind| findings.missing.iter().filter(move |it| it.kind == kind && !it.flows.is_empty());
+    let callees: Vec<_> = of_kind(MissingKind::Flow).map(|it| &*it.name).collect();
     let extension = |name: &str| Some(name.rsplit_once('.')?.1.to_lowercase()).filter(|it| it.len() <= 4);
     let mut by_extension = BTreeMap::<_, usize>::new();
-    names(MissingKind::Flow).filter_map(extension).for_each(|it| *by_extension.entry(it).or_default() += 1);
+    callees.iter().filter_map(|name| extension(name)).for_each(|it| *by_extension.entry(it).or_default() += 1);
     let callees = match by_extension.into_iter().max_by_key(|it| it.1).filter(|it| it.1 > 3) {
         Some((commonest, count)) => {
             let all = census.callees().into_keys().filter(|name| extension(name).as_ref() == Some(&commonest)).count();
-            Some(format!("The estate lacks {} of the {} .{commonest} files that it calls.", number(count), number(all)))
+            let part = if count == all { "all".to_owned() } else { format!("{} of the", number(count)) };
+            Some(format!("The estate lacks {part} {} .{commonest} files that it calls.", number(all)))
         }
-        None => unless_none(names(MissingKind::Flow).count(), |count| {
-            format!("{} {} called, and not among the files.", listed(names(MissingKind::Flow)), agreeing(count, "are"))
+        None => unless_none(callees.len(), |count| {
+            format!("{} {} called, and not among the files.", listed(&callees), agreeing(count, "are"))
         }),
     };
-    let tables = unless_none(names(MissingKind::Writer).count(), |count| {
-        let bare = names(MissingKind::Writer).map(without_namespace);
-        format!("{} {} readers and no writer.", listed(bare), agreeing(count, "have"))
+    let (elsewhere, unwritten): (Vec<_>, Vec<_>) = of_kind(MissingKind::Writer).partition(|it| it.written_as.is_some());
+    let unwritten = unless_none(unwritten.len(), |count| {
+        let tables = listed(unwritten.iter().map(|it| without_namespace(&it.name)));
+        format!("{tables} {} readers and no writer.", agreeing(count, "have"))
     });
-    Some(sentences([callees, tables]))
+    let elsewhere = unless_none(elsewhere.len(), |count| {
+        let tables = doing(count, "table", "are");
+        format!("{tables} read under one connection and written under another, which may be the same.")
+    });
+    Some(sentences([callees, unwritten, elsewhere]))
 }
 
 fn drift(findings: &Findings, _: &Census<'_>) -> Option<String> {
@@ -123,7 +131,7 @@ fn hidden_reads(findings: &Findings, _: &Census<'_>) -> Option<String> {
     let only: Vec<_> = findings.hidden_reads.iter().filter(|read| read.only).collect();
     unless_none(only.len(), |_| {
         let tables = listed(only.iter().map(|read| without_namespace(&read.dataset)));
-        format!("Only scripts and other opaque steps read {tables}, so a diagram would show no reader.")
+        format!("Only scripts, or other steps that are not understood, read {tables}.")
     })
 }
 
@@ -146,7 +154,7 @@ fn twins(findings: &Findings, census: &Census<'_>) -> Option<String> {
 }
 
 fn variables(findings: &Findings, census: &Census<'_>) -> Option<String> {
-    let most_read = findings.variables.first().map(|shared| {
+    let most_read = findings.variables.first().filter(|it| it.readers.len() >= MIN_SPREAD).map(|shared| {
         let (setters, readers) = (doing(shared.setters.len(), "flow", "set"), shared.readers.len());
         format!("{setters} {}, which {}.", listed(&shared.names), doing(readers, "flow", "read"))
     })?;
@@ -163,14 +171,24 @@ fn variables(findings: &Findings, census: &Census<'_>) -> Option<String> {
 }
 
 fn repeats(findings: &Findings, _: &Census<'_>) -> Option<String> {
-    let first = |kind| findings.repeats.iter().find(|repeat| repeat.kind == kind);
-    let told = [(RepeatKind::Script, "A script"), (RepeatKind::Expression, "An expression")].map(|(kind, what)| {
-        let repeat = first(kind)?;
-        let (size, flows) =
-            (counted(repeat.characters, "character"), counted(flows_of(&repeat.places).count(), "flow"));
-        Some(format!("{what} of {size} stands {}in {flows}.", if repeat.identical { "" } else { "almost unchanged " }))
+    let flows = |repeat: &Repeat| flows_of(&repeat.places).count();
+    let is_scaffolding = |repeat: &Repeat| {
+        let holders: BTreeSet<_> = flows_of(&repeat.places).collect();
+        findings.templates.iter().any(|template| template.flows.iter().all(|flow| holders.contains(flow)))
+    };
+    let script = |is_test: bool, lead: &str| {
+        let repeat = findings.repeats.iter().find(|it| it.kind == RepeatKind::Script && it.is_test == is_test)?;
+        let (size, how) =
+            (counted(repeat.characters, "character"), if repeat.identical { "" } else { "almost unchanged " });
+        Some(format!("{lead} script of {size} stands {how}in {}.", counted(flows(repeat), "flow")))
+    };
+    let spread = findings.repeats.iter().filter(|it| it.kind == RepeatKind::Expression && !it.is_test);
+    let spread: Vec<_> = spread.filter(|it| flows(it) >= MIN_SPREAD && !is_scaffolding(it)).map(flows).collect();
+    let expressions = spread.iter().max().map(|most| match spread.len() {
+        1 => format!("One expression is spelled out in {} flows.", number(*most)),
+        count => format!("{} expressions are each spelled out in up to {} flows.", number(count), number(*most)),
     });
-    Some(sentences(told))
+    Some(sentences([script(false, "A"), expressions, script(true, "Among the tests, a")]))
 }
 
 fn row_queries(findings: &Findings, _: &Census<'_>) -> Option<String> {

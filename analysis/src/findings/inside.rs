@@ -13,7 +13,7 @@ use super::{Place, enabled};
 #[derive(Debug, Clone, Serialize)]
 pub struct HiddenRead {
     pub dataset: String,
-    /// No step that is understood reads it, but in the flows that write it.
+    /// No step that is understood reads it.
     pub only: bool,
     pub places: Vec<Place>,
 }
@@ -38,7 +38,7 @@ pub(super) fn hidden_reads(census: &Census<'_>) -> Vec<HiddenRead> {
             for key in step.operation.datasets_read().iter().filter(|it| is_table(it)).map(|it| it.key()) {
                 if matches!(step.operation, Operation::Opaque(_)) {
                     hidden.entry(key).or_default().insert(Place::of(&flow.name, step));
-                } else if flow.writes.binary_search(&key).is_err() {
+                } else {
                     plain.insert(key);
                 }
             }

@@ -12,7 +12,7 @@ use super::enabled;
 use super::names::folder_of;
 
 /// A callee with this many callers is a utility, such as logging, and to call it does not make a flow a job.
-const UTILITY_CALLERS: usize = 5;
+pub(super) const UTILITY_CALLERS: usize = 5;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct EntryPoint {

@@ -12,6 +12,7 @@ use super::names::path_of;
 use crate::lineage::{self, LineageIndex};
 
 #[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Missing {
     pub kind: MissingKind,
     pub name: String,
@@ -19,6 +20,8 @@ pub struct Missing {
     pub flows: Vec<Arc<str>>,
     /// How many tests do.
     pub tests: usize,
+    /// For a table that lacks a writer, one of its name that flows write under another connection.
+    pub written_as: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -42,7 +45,7 @@ pub(super) fn find(census: &Census<'_>, index: &LineageIndex) -> Vec<Missing> {
     missing.extend(unset.filter_map(|lineage::Missing { name, referred_by: mut flows, .. }| {
         flows.retain(|flow| !census.estate.identity.has_value(&name, path_of(flow)));
         let tests = census.datasets.get(&Dataset::variable(&name).key()).map_or(0, |users| users.test_readers);
-        (!flows.is_empty()).then_some(Missing { kind: MissingKind::Variable, name, flows, tests })
+        (!flows.is_empty()).then_some(Missing { kind: MissingKind::Variable, name, flows, tests, written_as: None })
     }));
     missing.sort_by_key(|it| (it.kind, Reverse(it.flows.len())));
     missing
@@ -52,7 +55,13 @@ fn callees(census: &Census<'_>) -> Vec<Missing> {
     let mut callees = BTreeMap::new();
     for flow in &census.flows {
         for name in flow.references.calls.iter().filter(|callee| callee.missing).map(|callee| &callee.name) {
-            let new = || Missing { kind: MissingKind::Flow, name: name.clone(), flows: Vec::new(), tests: 0 };
+            let new = || Missing {
+                kind: MissingKind::Flow,
+                name: name.clone(),
+                flows: Vec::new(),
+                tests: 0,
+                written_as: None,
+            };
             let missing = callees.entry(name).or_insert_with(new);
             if flow.is_test { missing.tests += 1 } else { missing.flows.push(flow.name.clone()) }
         }
@@ -70,6 +79,8 @@ fn datasets(census: &Census<'_>) -> Vec<Missing> {
     for users in census.datasets.values().filter(|users| is_table(&users.dataset)) {
         *leads.entry(schema_of(users)).or_default() += if users.fillers.is_empty() { -1 } else { 1 };
     }
+    let written = census.datasets.iter().rev().filter(|(_, it)| is_table(&it.dataset) && !it.fillers.is_empty());
+    let written: BTreeMap<_, _> = written.map(|(key, users)| (&key.name, &users.dataset)).collect();
     let unwritten = census.datasets.values().filter(|it| holds_data(&it.dataset) && it.fillers.is_empty());
     let missing = unwritten.filter(|users| !users.readers.is_empty()).map(|users| {
         let dataset = &users.dataset;
@@ -85,6 +96,7 @@ fn datasets(census: &Census<'_>) -> Vec<Missing> {
             name: dataset.to_string(),
             flows: users.readers.iter().map(|reader| census.flows[*reader].name.clone()).collect(),
             tests: users.test_readers,
+            written_as: written.get(&dataset.key().name).filter(|_| is_gap).map(ToString::to_string),
         }
     });
     missing.collect()

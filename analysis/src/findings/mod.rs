@@ -86,6 +86,8 @@ pub struct Budget {
     pub searched_steps: usize,
     /// The flows of clusters whose differences are spelled out.
     pub explained_flows: usize,
+    /// The search for fragments has a small part of its usual budget.
+    pub is_hasty: bool,
 }
 
 /// Every list is of production flows, unless its items say otherwise.
@@ -131,8 +133,8 @@ pub struct Place {
 }
 
 impl Budget {
-    pub const USUAL: Self = Self { searched_steps: 10_000, explained_flows: 1000 };
-    pub const THOROUGH: Self = Self { searched_steps: usize::MAX, explained_flows: usize::MAX };
+    pub const USUAL: Self = Self { searched_steps: 10_000, explained_flows: 1000, is_hasty: true };
+    pub const THOROUGH: Self = Self { searched_steps: usize::MAX, explained_flows: usize::MAX, is_hasty: false };
 }
 
 impl Findings {

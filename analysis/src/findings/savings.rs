@@ -75,7 +75,7 @@ pub(super) fn find(
     let searched = &left[..beyond.map_or(left.len(), |last| last + 1)];
 
     let ((refactorings, is_truncated), found) =
-        rayon::join(|| refactorings(census, searched, cancel), || merges(census, searched, cancel));
+        rayon::join(|| refactorings(census, searched, budget, cancel), || merges(census, searched, cancel));
     let refactored: FxHashSet<_> = refactorings.iter().flat_map(|it| &it.places).map(|place| &place.flow).collect();
     let mut merges: Vec<_> = found.iter().map(|saving| merge(census, saving, &refactored)).collect();
     merges.sort_by_key(|merge| std::cmp::Reverse(merge.saved_steps));
@@ -105,9 +105,9 @@ pub(super) fn find(
 }
 
 /// The plan with its largest savings first, and whether a limit cut it short.
-fn refactorings(census: &Census<'_>, flows: &[usize], cancel: &Cancel) -> (Vec<Refactoring>, bool) {
+fn refactorings(census: &Census<'_>, flows: &[usize], budget: Budget, cancel: &Cancel) -> (Vec<Refactoring>, bool) {
     let entries: Vec<_> = flows.par_iter().map(|flow| CandidateEntry::new(census.flows[*flow].flow.clone())).collect();
-    let mut index = CandidateIndex::default();
+    let mut index = if budget.is_hasty { CandidateIndex::hasty() } else { CandidateIndex::default() };
     flows.iter().zip(entries).for_each(|(flow, entry)| index.insert(census.flows[*flow].name.clone(), entry));
     let candidates = index.candidates(cancel);
     let described = candidates.plan.iter().filter_map(|Planned { candidate, occurrences, saving, .. }| {

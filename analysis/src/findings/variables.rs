@@ -11,6 +11,7 @@ use super::census::Census;
 /// The variables that the same flows set and other flows read.
 #[derive(Debug, Clone, Serialize)]
 pub struct SharedVariables {
+    /// The most read first.
     pub names: Vec<String>,
     pub setters: Vec<Arc<str>>,
     /// Of one of them at least.
@@ -19,20 +20,24 @@ pub struct SharedVariables {
 
 /// The most read first.
 pub(super) fn find(census: &Census<'_>) -> Vec<SharedVariables> {
-    let mut groups = BTreeMap::<&[usize], (BTreeSet<&String>, BTreeSet<usize>)>::new();
+    let mut groups = BTreeMap::<&[usize], (BTreeMap<&String, usize>, BTreeSet<usize>)>::new();
     for users in census.datasets.values().filter(|users| users.is_variable() && !users.fillers.is_empty()) {
         let readers: Vec<_> = users.readers.iter().filter(|flow| users.fillers != [**flow]).collect();
         if !readers.is_empty() {
             let group = groups.entry(&users.fillers).or_default();
-            group.0.insert(&users.dataset.name);
+            *group.0.entry(&users.dataset.name).or_default() += readers.len();
             group.1.extend(readers);
         }
     }
     let name = |flow: &usize| census.flows[*flow].name.clone();
-    let shared = groups.into_iter().map(|(setters, (names, readers))| SharedVariables {
-        names: names.into_iter().cloned().collect(),
-        setters: setters.iter().map(name).collect(),
-        readers: readers.iter().map(name).collect(),
+    let shared = groups.into_iter().map(|(setters, (uses, readers))| {
+        let mut names: Vec<String> = uses.keys().copied().cloned().collect();
+        names.sort_by_key(|name| Reverse(uses[name]));
+        SharedVariables {
+            names,
+            setters: setters.iter().map(name).collect(),
+            readers: readers.iter().map(name).collect(),
+        }
     });
     let mut shared: Vec<_> = shared.collect();
     shared.sort_by_key(|it| Reverse(it.readers.len()));

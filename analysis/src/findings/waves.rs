@@ -3,6 +3,7 @@
 //! Datasets are nodes of the graph too, so a table with many writers and many readers adds their sum of edges and not
 //! their product. Flows that need one another move together.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use petgraph::algo::kosaraju_scc;
@@ -22,44 +23,40 @@ pub struct WavePlace {
     pub after: Option<String>,
 }
 
-/// Where a strongly connected component stands.
-#[derive(Clone, Default)]
-struct Level {
-    /// That of its flows, or for a dataset that of its last writer.
-    wave: usize,
-    /// The flow that decides this, and the dataset that leads from it here.
-    cause: Option<(usize, Option<usize>)>,
-}
+/// What a flow, or a cycle, waits for: a flow, and the dataset that leads from it unless it is called.
+type Cause = (usize, Option<usize>);
 
 /// By wave, and the flows of a cycle together. Tests and flows to retire have no place.
 pub(super) fn plan(census: &Census<'_>, is_retired: &[bool]) -> Vec<WavePlace> {
     let count = census.flows.len();
     let datasets: Vec<_> = census.datasets.values().filter(|it| !it.readers.is_empty()).collect();
     let graph = dependencies(census, &datasets, &|flow| !census.flows[flow].is_test && !is_retired[flow]);
-    let mut levels = vec![None::<Level>; graph.node_count()];
-    let mut groups = Vec::new();
+    // For a flow its wave and itself, and for a dataset those of its last writer.
+    let mut levels = vec![None::<(usize, Reverse<usize>)>; graph.node_count()];
+    let mut groups = Vec::<((usize, Option<Cause>), Vec<usize>)>::new();
     // A component comes after all that it has edges to, and those of its own members have no level yet.
     for component in kosaraju_scc(&graph) {
-        let needs = component.iter().flat_map(|node| graph.neighbors(*node)).map(NodeIndex::index);
-        let needs = needs.filter_map(|need| {
-            let Level { wave, cause } = levels[need].clone()?;
-            let cause = if need < count { Some((need, None)) } else { cause.map(|it| (it.0, Some(need - count))) };
-            Some(Level { wave, cause })
+        let links =
+            component.iter().flat_map(|&node| graph.neighbors(node).map(move |need| [node.index(), need.index()]));
+        let needs = links.filter_map(|ends| {
+            let (wave, Reverse(flow)) = levels[ends[1]]?;
+            Some((wave, Reverse((flow, ends.iter().find_map(|node| node.checked_sub(count))))))
         });
-        let mut level = needs.max_by_key(|it| (it.wave, std::cmp::Reverse(it.cause))).unwrap_or_default();
-        let mut flows: Vec<_> = component.iter().map(|node| node.index()).filter(|node| *node < count).collect();
-        flows.sort_unstable();
-        if let Some(&first) = flows.first() {
-            level.wave += 1;
-            groups.push((level.clone(), flows));
-            level.cause = Some((first, None));
+        let (wave, cause) = needs.max().map_or((1, None), |(wave, Reverse(cause))| (wave + 1, Some(cause)));
+        let (mut flows, read): (Vec<usize>, Vec<usize>) =
+            component.iter().map(|it| it.index()).partition(|it| *it < count);
+        flows.iter().for_each(|flow| levels[*flow] = Some((wave, Reverse(*flow))));
+        for dataset in read {
+            levels[dataset] =
+                graph.neighbors(NodeIndex::new(dataset)).filter_map(|writer| levels[writer.index()]).max();
         }
-        component.iter().for_each(|node| levels[node.index()] = Some(level.clone()));
+        flows.sort_unstable();
+        groups.extend((!flows.is_empty()).then_some(((wave, cause), flows)));
     }
     groups.retain(|(_, flows)| !census.flows[flows[0]].is_test && !is_retired[flows[0]]);
-    groups.sort_by_key(|(level, flows)| (level.wave, flows[0]));
+    groups.sort_by_key(|((wave, _), flows)| (*wave, flows[0]));
     let (mut places, mut cycles) = (Vec::new(), 0);
-    for (Level { wave, cause }, flows) in groups {
+    for ((wave, cause), flows) in groups {
         cycles += usize::from(flows.len() > 1);
         let after = cause.map(|(flow, dataset)| match dataset {
             Some(dataset) => format!("{}, which writes {}", census.short(flow), datasets[dataset].dataset),

@@ -30,6 +30,11 @@ pub struct PatternIndex {
 }
 
 impl PatternIndex {
+    /// One whose searches have this much work at an effort of 1, in place of the usual budget.
+    pub fn limited(work: u64) -> Self {
+        Self { budget: Budget { work, ..Budget::default() }, ..Self::default() }
+    }
+
     /// Adds a flow, or replaces the one of this name.
     pub fn insert(&mut self, name: Arc<str>, PatternEntry { shape, member }: PatternEntry) {
         // A flow that keeps its shape leaves the kept answers current.

@@ -22,8 +22,13 @@ use crate::patterns::{PatternEntry, PatternIndex, PatternQuery};
 /// The most steps that one search looks at while it sorts the places of patterns. The largest savings come first.
 const MAX_STEPS_SORTED: usize = 50_000_000;
 
+/// What a hasty search may spend on each labelling's patterns, and on sorting their places.
+const HASTY_WORK: u64 = 10_000_000;
+const HASTY_STEPS_SORTED: usize = 500_000;
+
 #[derive(Default)]
 pub struct CandidateIndex {
+    is_hasty: bool,
     flows: BTreeMap<Arc<str>, Arc<Outlined>>,
     /// By [`Likeness`].
     patterns: [PatternIndex; 2],
@@ -76,6 +81,12 @@ impl CandidateEntry {
 }
 
 impl CandidateIndex {
+    /// One with a small part of the usual budgets. Large, dense near-copies use up any budget, and then it ends soon.
+    pub fn hasty() -> Self {
+        let patterns = || PatternIndex::limited(HASTY_WORK);
+        Self { is_hasty: true, patterns: [patterns(), patterns()], named: patterns(), ..Self::default() }
+    }
+
     /// Adds a flow, or replaces the one of this name.
     pub fn insert(&mut self, name: Arc<str>, CandidateEntry(outlined, entries): CandidateEntry) {
         self.answer.take();
@@ -108,13 +119,14 @@ impl CandidateIndex {
         let hosts = Hosts::new(&members);
         let (mut fragments, mut truncated) = self.fragments(&members, cancel);
         let (mut seen, mut candidates, mut work) = (FxHashSet::default(), Vec::new(), 0);
+        let most = if self.is_hasty { HASTY_STEPS_SORTED } else { MAX_STEPS_SORTED };
         while !fragments.is_empty() {
             fragments.retain(|fragment| fragment.saving(&members) > 0 && seen.insert(fragment.identity()));
             fragments.sort_by_cached_key(|fragment| Reverse(fragment.saving(&members)));
             fragments.retain(|fragment| {
                 work += fragment.work(&members);
-                truncated |= work > MAX_STEPS_SORTED;
-                work <= MAX_STEPS_SORTED
+                truncated |= work > most;
+                work <= most
             });
             let sorting = fragments.into_par_iter().filter(|_| !cancel.is_cancelled());
             let (found, smaller): (Vec<Vec<Candidate>>, Vec<_>) = sorting.map(|it| Arc::new(it).sort(&hosts)).unzip();

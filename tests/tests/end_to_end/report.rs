@@ -1,1 +1,227 @@
-//! The report.
+//! `braid report`, and the same findings from a server.
+
+use std::fs;
+
+use expect_test::expect;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::command_line::braid;
+use crate::fixtures::{ORDERS, job, load, transformation, zip};
+use crate::{check, ingest, server};
+
+const RETIREMENT: &str = "retirement { nodes { flow verdict certain } }";
+
+/// A nightly job, a flow that it no longer runs, a copy, a test, and a file that is cut short.
+fn files() -> Vec<(&'static str, String)> {
+    vec![
+        ("dw/ddl.sql", ORDERS.to_owned()),
+        ("dw/etl/broken.ktr", "<transformation><info>".to_owned()),
+        ("dw/etl/copy.ktr", transformation("SELECT id FROM orders", 1)),
+        ("dw/etl/hourly.kjb", job("lost.ktr")),
+        ("dw/etl/nightly.kjb", job("copy.ktr")),
+        ("dw/marts/again.sql", load("${schema}.spend", 1)),
+        ("dw/marts/best.sql", "INSERT INTO best SELECT MAX(spent) AS spent FROM spend_v".to_owned()),
+        ("dw/marts/spend.sql", load("${schema}.spend", 1)),
+        ("dw/notes.txt", "Nothing to import.".to_owned()),
+        ("dw/tests/spend.sql", "SELECT COUNT(*) FROM best".to_owned()),
+    ]
+}
+
+fn workplace() -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for (path, text) in files() {
+        let path = folder.path().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+    folder
+}
+
+fn findings(folder: &TempDir, command: &str) -> Value {
+    let printed = braid(folder, &format!("{command} --json"));
+    serde_json::from_str::<Value>(&printed).unwrap_or_else(|_| panic!("{printed}"))["findings"].take()
+}
+
+fn loaded_server() -> braid_tests::Server {
+    let (server, files) = (server(), files());
+    ingest(&server, &files.iter().map(|(path, text)| (*path, text.as_str())).collect::<Vec<_>>());
+    server
+}
+
+/// The named fields of each item of a list.
+fn columns(list: &Value, fields: &[&str]) -> Value {
+    let row = |item: &Value| fields.iter().map(|field| ((*field).to_owned(), item[field].clone())).collect::<Value>();
+    list.as_array().unwrap().iter().map(row).collect()
+}
+
+fn download(server: &braid_tests::Server, route: &str) -> (u16, String, Vec<u8>) {
+    let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().new_agent();
+    let mut response = agent.get(format!("{}{route}", server.url)).call().unwrap();
+    let policy = response.headers().get("content-security-policy").map(|it| it.to_str().unwrap().to_owned());
+    (response.status().as_u16(), policy.unwrap_or_default(), response.body_mut().read_to_vec().unwrap())
+}
+
+#[test]
+fn one_command_gives_the_findings_and_an_exit_code() {
+    crate::command_line::check(
+        &workplace(),
+        &["report dw --out out --fail-on unread,missing,drift,duplicates,retirement", "report dw/notes.txt --out none"],
+        expect![[r#""#]],
+    );
+}
+
+#[test]
+fn a_second_report_is_the_same_even_among_the_files_and_keeps_the_settings() {
+    let folder = workplace();
+    let read = |name: &str| fs::read(folder.path().join("dw/out").join(name)).unwrap();
+    let written = || ["report.html", "report.xlsx", "braid-report.toml"].map(read);
+    braid(&folder, "report dw --out dw/out");
+    let first = written();
+    braid(&folder, "report dw --out dw/out");
+    assert!(first == written());
+
+    let mine = "exclude = ['marts']\n";
+    fs::write(folder.path().join("dw/out/braid-report.toml"), mine).unwrap();
+    assert_eq!(findings(&folder, "report dw --out dw/out")["figures"][0]["value"], 3);
+    assert_eq!(read("braid-report.toml"), mine.as_bytes());
+    assert!(!folder.path().join(".braid").exists());
+}
+
+#[test]
+fn every_line_of_the_starter_can_be_switched_on() {
+    let folder = workplace();
+    let before = findings(&folder, "report dw --out out");
+    let path = folder.path().join("out/braid-report.toml");
+    let starter = fs::read_to_string(&path).unwrap();
+    let lines = starter.lines().filter(|line| !line.contains("orders_v")).map(|it| it.strip_prefix("# ").unwrap_or(it));
+    fs::write(&path, lines.collect::<Vec<_>>().join("\n")).unwrap();
+    assert!(!braid(&folder, "report dw --out out").contains("exit"));
+    assert_eq!(findings(&folder, "report dw --out other")["figures"], before["figures"]);
+}
+
+#[test]
+fn a_zip_gives_the_findings_of_its_folder() {
+    let (folder, files) = (workplace(), files());
+    let entries: Vec<_> = files.iter().map(|(path, text)| (*path, text.as_str())).collect();
+    fs::write(folder.path().join("dw.zip"), zip(&entries)).unwrap();
+    assert_eq!(findings(&folder, "report dw.zip --out a"), findings(&folder, "report dw --out b"));
+}
+
+#[test]
+fn settings_are_read_as_editors_save_them() {
+    let folder = workplace();
+    let text =
+        "entry_points = ['ETL\\Nightly.kjb', './dw/marts/best.sql']\ntests = ['tests/']\n[variables]\nyear = 2024\n";
+    let with = |bytes: Vec<u8>| {
+        fs::write(folder.path().join("my.toml"), bytes).unwrap();
+        findings(&folder, "report dw --out out --settings my.toml")
+    };
+    let clean = with(text.into());
+    check(&columns(&clean["entryPoints"], &["flow"]), expect!["[dw/etl/nightly.kjb, dw/marts/best.sql]"]);
+    let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    assert_eq!(with(windows.encode_utf16().flat_map(u16::to_le_bytes).collect()), clean);
+    assert_eq!(with(windows.into()), clean);
+    assert!(!folder.path().join("out/braid-report.toml").exists());
+}
+
+#[test]
+fn a_mistake_in_the_settings_is_named() {
+    let folder = workplace();
+    let told = [
+        "entrypoints = []",
+        "exclude = ['[a']",
+        "[aliases]\nspend_v = 'nowhere'",
+        "[aliases]\na.b = 'c'",
+        "tests = ['tset']",
+    ];
+    let told = told.map(|settings| {
+        fs::write(folder.path().join("my.toml"), settings).unwrap();
+        let printed = braid(&folder, "report dw --out out --settings my.toml");
+        printed[printed.find("error").or(printed.find("warning")).unwrap()..].to_owned()
+    });
+    expect![[r#""#]].assert_eq(&told.concat());
+}
+
+#[test]
+fn a_server_gives_the_same_files_under_the_same_settings() {
+    let (folder, server) = (workplace(), loaded_server());
+    let assert_same = |command: &str| {
+        braid(&folder, command);
+        for name in ["report.html", "report.xlsx"] {
+            let (status, policy, bytes) = download(&server, &format!("/{name}"));
+            assert!(
+                status == 200 && policy.starts_with("default-src 'none'") && !policy.contains("unsafe"),
+                "{policy}"
+            );
+            assert!(bytes == fs::read(folder.path().join("out").join(name)).unwrap(), "{name} differs");
+        }
+    };
+    assert_same("report dw --out out");
+
+    let settings = "entry_points = ['nightly.kjb']\nread_outside = ['best']\nexclude = ['again.sql']
+        [variables]\nschema = 'sales'\n[aliases]\nspend_v = 'sales.spend'";
+    fs::write(folder.path().join("my.toml"), settings).unwrap();
+    server.ask(r#"mutation { setIdentity(variables: [{ name: "schema", value: "sales" }]) { revision } }"#);
+    server.ask(r#"mutation { setIdentity(aliases: [{ dataset: { name: "spend_v" }, sameAs: { name: "sales.spend" } }]) { revision } }"#);
+    let set = r#"mutation { setReportSettings(settings: {
+        entryPoints: ["nightly.kjb"], readOutside: ["best"], exclude: ["again.sql"] }) { revision summary } }"#;
+    check(&server.ask(set), expect!["4 set the settings of the report"]);
+    assert_eq!(server.ask(set), Value::Null);
+    assert_same("report dw --out out --settings my.toml");
+
+    let asked = server.ask(&format!("{{ findings {{ {RETIREMENT} }} }}"))["retirement"]["nodes"].take();
+    let printed = findings(&folder, "report dw --out out --settings my.toml");
+    assert_eq!(asked, columns(&printed["retirement"], &["flow", "verdict", "certain"]));
+    check(
+        &asked,
+        expect!["[false dw/etl/hourly.kjb UNREACHABLE, true dw/marts/best.sql NEEDED, true dw/marts/spend.sql NEEDED]"],
+    );
+    check(&server.ask("{ reportSettings(asOf: 3) { entryPoints tests } }"), expect!["[] null"]);
+    assert_eq!(download(&server, "/report.html?thorough=maybe").0, 400);
+    let refusal = server.refusal(r#"mutation { setReportSettings(settings: { exclude: [" "] }) { revision } }"#);
+    assert_eq!(refusal, "INVALID_INPUT: exclude: a glob cannot be empty");
+}
+
+#[test]
+fn a_file_that_failed_keeps_every_candidate_in_doubt_until_it_is_mended() {
+    let mut server = server();
+    ingest(&server, &[("p/main.sql", &load("spend", 1)), ("p/old.sql", &load("old", 2))]);
+    server.ask(
+        r#"mutation { setReportSettings(settings: { entryPoints: ["main.sql"], readOutside: [] }) { revision } }"#,
+    );
+    let state = |server: &braid_tests::Server| {
+        server.ask(&format!("{{ findings {{ revision retirementDoubts {RETIREMENT} }} }}"))
+    };
+    let certain = state(&server);
+    check(&certain, expect!["[true p/old.sql UNREACHABLE] [] 2"]);
+
+    ingest(&server, &[("p/reader.ktr", "<transformation><step>")]);
+    server.restart(|_| ());
+    check(&state(&server), expect!["[false p/old.sql UNREACHABLE] [1 file could not be read: p/reader.ktr.] 2"]);
+    assert_eq!(server.ask_with("mutation($p: String!) { forgetUnreadFiles(prefix: $p) }", json!({ "p": "p/" })), 1);
+    assert_eq!(state(&server), certain);
+
+    ingest(&server, &[("p/reader.ktr", "<transformation><step>")]);
+    ingest(&server, &[("p/reader.ktr", &transformation("SELECT id FROM orders", 1))]);
+    assert_eq!(state(&server)["retirementDoubts"], json!([]));
+}
+
+#[test]
+fn pruning_forgets_a_failed_file_only_once_it_is_gone() {
+    let folder = workplace();
+    let failed = || {
+        braid(&folder, "ingest dw --prune");
+        braid(&folder, "query {findings{files{nodes{status}}}}").matches("FAILED").count()
+    };
+    assert_eq!(failed(), 1);
+    fs::remove_file(folder.path().join("dw/etl/broken.ktr")).unwrap();
+    assert_eq!(failed(), 0);
+}
+
+#[test]
+fn an_empty_repository_has_a_report() {
+    let server = server();
+    check(&server.ask("{ findings { figures { value } highlights { text } } }"), expect!["[0, 0, 0, 0, 0, 0, 0] []"]);
+    assert_eq!(["/report.html", "/report.xlsx"].map(|route| download(&server, route).0), [200; 2]);
+}

@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{Repeat, RepeatKind};
-use crate::findings::census::Census;
-use crate::findings::{Place, enabled};
+
+use crate::findings::{Member, Place, enabled};
 
 /// Functions, cases, casts and arithmetic. With fewer it is an idiom, and not worth a name.
 const MIN_OPERATIONS: usize = 3;
@@ -25,9 +25,8 @@ struct Part<'a> {
     expr: &'a Expr,
 }
 
-pub(super) fn find(census: &Census<'_>) -> Vec<Repeat> {
-    let flows = census.flows.par_iter().enumerate().filter(|(_, flow)| !flow.is_test);
-    let mut parts: Vec<_> = flows.flat_map_iter(|(position, flow)| parts_of(position, &flow.flow)).collect();
+pub(super) fn find(flows: &[&Member]) -> Vec<Repeat> {
+    let mut parts: Vec<_> = flows.par_iter().enumerate().flat_map_iter(|(at, it)| parts_of(at, &it.flow)).collect();
     parts.par_sort_by_key(|part| part.hash);
     let holders = |copies: &[Part<'_>]| copies.chunk_by(|a, b| a.flow == b.flow).count();
     let repeated: Vec<_> = parts.chunk_by(|a, b| a.hash == b.hash).filter(|it| holders(it) >= MIN_FLOWS).collect();
@@ -37,9 +36,9 @@ pub(super) fn find(census: &Census<'_>) -> Vec<Repeat> {
         copies.iter().any(|it| it.parent.and_then(|it| counts.get(&it)) == Some(&holders(copies)))
     };
     let news = repeated.into_iter().filter(|copies| !is_told(copies)).map(|copies| {
-        let flow = &census.flows[copies[0].flow].flow;
+        let flow = &flows[copies[0].flow].flow;
         let text = copies[0].expr.spell(&|column| flow.column(column).name.clone());
-        let places = copies.iter().map(|part| Place::of(&census.flows[part.flow].name, part.step));
+        let places = copies.iter().map(|part| Place::of(&flows[part.flow].name, part.step));
         Repeat::new(RepeatKind::Expression, &text, true, places.collect())
     });
     news.collect()

@@ -18,8 +18,11 @@ use crate::similarity::duplicates::ClusterKind;
 const MAX_QUOTED: usize = 400;
 
 #[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Repeat {
     pub kind: RepeatKind,
+    /// Tests are compared only with tests.
+    pub is_test: bool,
     /// Its beginning.
     pub text: String,
     /// Of the longest copy.
@@ -37,7 +40,8 @@ pub enum RepeatKind {
     Expression,
 }
 
-/// Scripts before expressions, and the most repeated text first. What only copies of one flow share is left out.
+/// Production first, scripts before expressions, and the most repeated text first. What only copies of one flow share
+/// is left out.
 pub(super) fn find(census: &Census<'_>, clusters: &[Cluster]) -> Vec<Repeat> {
     let copied = clusters.iter().filter(|cluster| cluster.kind != ClusterKind::Near);
     let originals: FxHashMap<_, _> =
@@ -47,11 +51,21 @@ pub(super) fn find(census: &Census<'_>, clusters: &[Cluster]) -> Vec<Repeat> {
             flows_of(places).map(|flow: &Arc<str>| originals.get(flow).copied().unwrap_or(flow).clone());
         originals.next().is_some_and(|first| originals.any(|other| other != first))
     };
-    let (mut repeats, expressions) = rayon::join(|| scripts::find(census), || expressions::find(census));
-    repeats.extend(expressions);
+    let mut repeats = Vec::new();
+    for is_test in [false, true] {
+        let flows: Vec<_> = census.estate.flows.iter().filter(|flow| flow.is_test == is_test).collect();
+        let (scripts, expressions) = rayon::join(|| scripts::find(&flows), || expressions::find(&flows));
+        repeats.extend(scripts.into_iter().chain(expressions).map(|repeat| Repeat { is_test, ..repeat }));
+    }
     repeats.retain(|repeat| is_spread(&repeat.places));
     repeats.sort_by_cached_key(|it| {
-        (it.kind, Reverse(it.characters * (flows_of(&it.places).count() - 1)), it.places[0].clone(), it.text.clone())
+        (
+            it.is_test,
+            it.kind,
+            Reverse(it.characters * (flows_of(&it.places).count() - 1)),
+            it.places[0].clone(),
+            it.text.clone(),
+        )
     });
     repeats
 }
@@ -61,7 +75,7 @@ impl Repeat {
         places.sort();
         places.dedup();
         let quoted = text.trim().chars().take(MAX_QUOTED).collect();
-        Self { kind, text: quoted, characters: text.chars().count(), identical, places }
+        Self { kind, is_test: false, text: quoted, characters: text.chars().count(), identical, places }
     }
 }
 

@@ -10,8 +10,8 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{Repeat, RepeatKind, code_of};
-use crate::findings::census::Census;
-use crate::findings::{Place, enabled};
+
+use crate::findings::{Member, Place, enabled};
 
 const MIN_BYTES: usize = 400;
 const RUN_WORDS: usize = 4;
@@ -27,9 +27,9 @@ struct Group<'a> {
     places: Vec<Place>,
 }
 
-pub(super) fn find(census: &Census<'_>) -> Vec<Repeat> {
+pub(super) fn find(flows: &[&Member]) -> Vec<Repeat> {
     let mut scripts = BTreeMap::<_, Vec<Place>>::new();
-    for (_, flow) in census.production() {
+    for flow in flows {
         for step in enabled(&flow.flow) {
             for code in code_of(step).filter(|code| code.len() >= MIN_BYTES) {
                 scripts.entry((Reverse(code.len()), code)).or_default().push(Place::of(&flow.name, step));

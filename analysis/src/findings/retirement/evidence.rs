@@ -1,10 +1,12 @@
 //! Why a flow has its verdict, and what speaks against it, in words.
 
+use std::collections::BTreeMap;
+
 use braid_schema::{DatasetKey, DatasetKind, Operation, SideEffect};
 
 use super::reach::{Clue, Need, Reach, Standing};
 use crate::findings::census::{Census, holds_data};
-use crate::findings::launch::{are_named, is_switched_off};
+use crate::findings::launch::{UTILITY_CALLERS, are_named, is_switched_off};
 use crate::findings::words::{agreeing, counted, doing, listed, unless_none};
 use crate::findings::{FileStatus, Missing, MissingKind, enabled, name_in_file};
 use crate::lineage::{BlockerKind, LineageIndex};
@@ -80,16 +82,24 @@ fn output(census: &Census<'_>, reach: &Reach, position: usize) -> Vec<String> {
     evidence.into_iter().flatten().collect()
 }
 
-/// What speaks against retiring this flow in particular.
-pub(super) fn doubts(census: &Census<'_>, reach: &Reach, position: usize) -> Vec<String> {
+/// What speaks against retiring this flow in particular. A missing utility, such as logging, does not.
+pub(super) fn doubts(
+    census: &Census<'_>,
+    reach: &Reach,
+    position: usize,
+    callers: &BTreeMap<&str, usize>,
+) -> Vec<String> {
     let flow = &census.flows[position];
-    let steps = |is_meant: fn(&Operation) -> bool| {
+    let steps = |is_meant: &dyn Fn(&Operation) -> bool| {
         let mut names: Vec<_> = enabled(&flow.flow).filter(|it| is_meant(&it.operation)).map(name_in_file).collect();
         names.dedup();
         (!names.is_empty()).then(|| listed(names.iter().map(|name| format!("\"{name}\""))))
     };
-    let unknown = steps(|it| matches!(it, Operation::Opaque(_)) || matches!(it, Operation::Call(call) if call.missing));
-    let notifying = steps(|it| matches!(it, Operation::Pass { effect: SideEffect::Notify }));
+    let unknown = steps(&|operation| match operation {
+        Operation::Call(call) => call.missing && callers[&*call.callee] < UTILITY_CALLERS,
+        other => matches!(other, Operation::Opaque(_)),
+    });
+    let notifying = steps(&|it| matches!(it, Operation::Pass { effect: SideEffect::Notify }));
     let has_file = flow.references.writes.iter().any(|dataset| dataset.kind == DatasetKind::File);
     let own = [
         unknown.map(|steps| format!("What it does in {steps} is not known.")),

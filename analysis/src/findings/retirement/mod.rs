@@ -62,7 +62,7 @@ impl Verdict {
 
 pub(super) fn assess(census: &Census<'_>, index: &LineageIndex, missing: &[Missing]) -> Assessment {
     let (starts, entry_points): (Vec<_>, _) = launch::entry_points(census).into_iter().unzip();
-    let reach = Reach::of(census, index, &starts);
+    let (reach, callers) = (Reach::of(census, index, &starts), census.callees());
     let general = evidence::general_doubts(census, index, missing);
     let (mut retirement, mut is_retired) = (Vec::new(), vec![false; census.flows.len()]);
     for (position, flow) in census.production() {
@@ -76,7 +76,8 @@ pub(super) fn assess(census: &Census<'_>, index: &LineageIndex, missing: &[Missi
             Standing::Unreached => (Verdict::Unreachable, general.is_empty()),
         };
         is_retired[position] = verdict.is_candidate();
-        let doubts = if verdict.is_candidate() { evidence::doubts(census, &reach, position) } else { Vec::new() };
+        let doubts =
+            if verdict.is_candidate() { evidence::doubts(census, &reach, position, &callers) } else { Vec::new() };
         retirement.push(Retirement {
             flow: flow.name.clone(),
             verdict,

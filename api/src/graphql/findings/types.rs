@@ -85,6 +85,8 @@ objects! {
         flows: Vec<Arc<str>>,
         /// How many tests do.
         tests: usize,
+        /// For a table that lacks a writer, one of its name that flows write under another connection.
+        written_as: Option<String>,
     }
 
     ClusterFinding from found::Cluster {
@@ -131,6 +133,8 @@ objects! {
     /// A script or expression that stands inside the steps of several flows.
     RepeatFinding from found::Repeat {
         kind: RepeatKind,
+        /// Tests are compared only with tests.
+        is_test: bool,
         /// Its first 400 characters.
         text: String,
         characters: usize,
@@ -211,7 +215,7 @@ objects! {
     /// A table that opaque steps, such as scripts, seem to read.
     HiddenRead from found::HiddenRead {
         dataset: String,
-        /// No step that is understood reads it, but in the flows that write it.
+        /// No step that is understood reads it.
         only: bool,
         places: Vec<FindingPlace>,
     }

@@ -11,6 +11,7 @@ use crate::report::table::{Cell, Entry, Section, Tone, step_and_line, visible};
 
 /// The entries that show at first.
 const SHOWN: usize = 15;
+const SHOWN_WITH_ROWS: usize = 8;
 /// The most entries of a section, rows of an entry, and items of a list that the page holds. The workbook has all.
 const MAX_ENTRIES: usize = 20_000;
 const MAX_MAPPING_ENTRIES: usize = 5000;
@@ -20,10 +21,13 @@ const MAX_CHARS: usize = 4000;
 /// The items of a list, and the lines of code, that show before it is opened.
 const OPEN_ITEMS: usize = 3;
 const OPEN_LINES: usize = 6;
+/// How much of a name stays on one line, at least.
+const UNBROKEN_CHARS: usize = 12;
 
 pub(super) fn section(Section { layout, notes, count, mut entries }: Section<'_>, findings: &Findings) -> Markup {
     let held: Vec<_> = entries.by_ref().take(count.map_or(MAX_MAPPING_ENTRIES, |_| MAX_ENTRIES)).collect();
-    let (shown, waiting) = held.split_at(held.len().min(SHOWN));
+    let most = if held.iter().any(|entry| !entry.rows.is_empty()) { SHOWN_WITH_ROWS } else { SHOWN };
+    let (shown, waiting) = held.split_at(held.len().min(most));
     let of_topic = |it: &&Highlight| Some(it.topic) == layout.topic;
     let title = format!("{}-title", layout.id);
     html! {
@@ -54,7 +58,7 @@ pub(super) fn section(Section { layout, notes, count, mut entries }: Section<'_>
                 }
                 @if !waiting.is_empty() {
                     template { @for it in waiting { (entry(it, &findings.short_names)) } }
-                    p.more { "Showing " (SHOWN) " of " (number(held.len())) ". The workbook has all." }
+                    p.more { "Showing " (most) " of " (number(held.len())) ". The workbook has all." }
                 }
             }
         }
@@ -82,11 +86,11 @@ fn entry(Entry { cells, rows }: &Entry<'_>, names: &ShortNames) -> Markup {
 }
 
 fn cell(content: &Cell<'_>, names: &ShortNames) -> Markup {
-    let flow = |name: &str| html! { span.flow title=(visible(name)) { (visible(names.get(name))) } };
+    let flow = |name: &str| html! { span.flow title=(visible(name)) { (breakable(&visible(names.get(name)))) } };
     html! {
         @match content {
             Cell::Empty => {}
-            Cell::Text(text) => (shortened(text)),
+            Cell::Text(text) => (breakable(&shortened(text))),
             Cell::Code(text) => (code(&shortened(text))),
             Cell::Number(value) => (number(*value)),
             Cell::Share(share) => (format!("{:.0}%", share * 100.0)),
@@ -124,6 +128,18 @@ fn code(text: &str) -> Markup {
             None => code { (text) },
         }
     }
+}
+
+/// Lets a long name wrap after its separators, and not in the middle of a word.
+fn breakable(text: &str) -> Markup {
+    let mut run = 0;
+    let mut pieces = text.split_inclusive(|letter: char| {
+        run = if letter == ' ' { 0 } else { run + 1 };
+        let is_break = run >= UNBROKEN_CHARS && matches!(letter, '_' | '/' | '#');
+        run = if is_break { 0 } else { run };
+        is_break
+    });
+    html! { (pieces.next().unwrap_or_default()) @for piece in pieces { wbr; (piece) } }
 }
 
 fn shortened(text: &str) -> Cow<'_, str> {

@@ -12,7 +12,8 @@ pub(super) fn clusters(findings: &Findings) -> Section<'_> {
         topic: Some(Topic::Duplicates),
         method: "Exact copies do the same with the same tables, and may differ in layout, names of steps and logging. \
             Variants differ only in constants or tables, and near-copies are at least 80% like the first flow, scaffolding \
-            aside. Neither of those gives the same results. A cluster may come again within a wider one.",
+            aside. Neither of those gives the same results. Against the first flow, ~ marks a change, + an addition and - \
+            a removal. A cluster may come again within a wider one.",
         if_empty: "No two flows are alike.",
         columns: &[(">No.", 7), ("Kind", 14), ("Role", 12), (">Flows", 9), ("Flow", 70), ("Differences", 110)],
     };
@@ -38,8 +39,10 @@ fn differences<'a>(cluster: &Cluster, member: &ClusterMember, is_first: bool) ->
         (_, None) => Cell::text("Not spelled out within the budget."),
         (_, Some([])) => Cell::text("None in what is compared."),
         (ClusterKind::Parameters, Some(values)) => {
-            let named =
-                cluster.parameters.iter().zip(values).map(|(place, value)| format!("{value}   \u{2190} {place}"));
+            let named = cluster.parameters.iter().zip(values).zip(1..).map(|((place, value), number)| match is_first {
+                true => format!("{number}: {value}, as {place}"),
+                false => format!("{number}: {value}"),
+            });
             Cell::Code(named.collect::<Vec<_>>().join("\n").into())
         }
         (_, Some(lines)) => Cell::Code(lines.join("\n").into()),
@@ -93,7 +96,14 @@ pub(super) fn repeats(findings: &Findings) -> Section<'_> {
         method: "Scripts of 400 characters or more that are at least 80% the same in two flows, and expressions of three \
             or more calculations that three flows spell alike. What only copies of one flow share is left out.",
         if_empty: "No long script or expression recurs.",
-        columns: &[("Kind", 24), (">Flows", 9), (">Characters", 13), ("Begins with", 90), ("Places", 100)],
+        columns: &[
+            ("Kind", 24),
+            ("Role", 12),
+            (">Flows", 9),
+            (">Characters", 13),
+            ("Begins with", 90),
+            ("Places", 100),
+        ],
     };
     Section::of(&LAYOUT, &findings.repeats, |_, repeat| {
         let kind = match repeat.kind {
@@ -102,6 +112,13 @@ pub(super) fn repeats(findings: &Findings) -> Section<'_> {
             RepeatKind::Expression => "Expression",
         };
         let [flows, characters] = [flows_of(&repeat.places).count(), repeat.characters].map(Cell::Number);
-        vec![Cell::text(kind), flows, characters, Cell::code(&repeat.text), Cell::places(&repeat.places)]
+        vec![
+            Cell::text(kind),
+            Cell::role(repeat.is_test),
+            flows,
+            characters,
+            Cell::code(&repeat.text),
+            Cell::places(&repeat.places),
+        ]
     })
 }

@@ -75,14 +75,22 @@ pub(super) fn missing(findings: &Findings) -> Section<'_> {
         title: "Missing parts",
         topic: Some(Topic::Missing),
         method: "What flows call or read and the files do not provide. A table lacks a writer if the estate writes most \
-            tables of its schema, so a missing callee may fill it. Any other table or file that no flow writes is taken to \
-            be a source.",
+            tables of its schema, so a missing callee may fill it, unless it is written under another connection. Any \
+            other table or file that no flow writes is taken to be a source.",
         if_empty: "Flows refer to nothing outside the files.",
-        columns: &[("Kind", 20), ("Name", 60), (">Flows", 9), (">Tests", 9), ("Referred to by", 80)],
+        columns: &[
+            ("Kind", 20),
+            ("Name", 60),
+            (">Flows", 9),
+            (">Tests", 9),
+            ("Referred to by", 80),
+            ("Written as", 50),
+        ],
     };
     Section::of(&LAYOUT, &findings.missing, |_, missing| {
         let kind = match missing.kind {
             MissingKind::Flow => Cell::Badge("Missing callee", Tone::Bad),
+            MissingKind::Writer if missing.written_as.is_some() => Cell::Badge("Other connection?", Tone::Note),
             MissingKind::Writer => Cell::Badge("No writer", Tone::Warning),
             MissingKind::Variable => Cell::Badge("No value", Tone::Note),
             MissingKind::Source => Cell::Badge("Source", Tone::Plain),
@@ -93,6 +101,7 @@ pub(super) fn missing(findings: &Findings) -> Section<'_> {
             Cell::Number(missing.flows.len()),
             Cell::Number(missing.tests),
             Cell::flows(&missing.flows),
+            missing.written_as.as_deref().map_or(Cell::Empty, Cell::text),
         ]
     })
 }

@@ -74,7 +74,7 @@ pub(super) fn twins(findings: &Findings) -> Section<'_> {
 pub(super) fn retirement(findings: &Findings) -> Section<'_> {
     const LAYOUT: Layout = Layout {
         id: "retirement",
-        title: "Retirement candidates",
+        title: "Retirement",
         topic: Some(Topic::Retirement),
         method: "Calls are followed from the entry points, and then data back to its writers. Unreachable: nothing in use \
             runs it or reads its output. Disabled: only disabled steps lead to it. Needed: nothing runs it, yet its output is \

@@ -1,13 +1,14 @@
 //! Reads files for one report. Nothing is stored, so no model is serialized and no database is opened.
 
-use std::collections::{BTreeMap, HashMap};
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use braid_analysis::findings::{File, FileStatus};
 use braid_analysis::lineage::LineageIndex;
-use braid_formats::{FileSet, Imported, Unreadable, connections};
-use braid_schema::{Diagnostic, Dialect, Identity, IdentityRule, SourceFile, TableDefinition};
+use braid_formats::{Estate, FileSet, Imported, Unreadable, connections};
+use braid_schema::{Diagnostic, Dialect, Flow, Identity, IdentityRule, SourceFile, TableDefinition};
 use rayon::prelude::*;
 
 use super::subject::{Named, Subject};
@@ -26,6 +27,18 @@ pub(crate) struct LooseFile {
 struct Pile {
     sources: BTreeMap<String, (Arc<SourceFile>, Vec<Arc<TableDefinition>>)>,
     unread: BTreeMap<String, Diagnostic>,
+}
+
+struct Reading {
+    outcome: Result<(Vec<Named>, File), Diagnostic>,
+    /// The files that its import learned of.
+    consulted: BTreeSet<String>,
+}
+
+/// An estate that notes which files its answers name.
+struct Witness<'a> {
+    estate: &'a FileSet,
+    consulted: RefCell<BTreeSet<String>>,
 }
 
 /// The flows are those that `ingest` and then `setIdentity` would give. `tick` is called for each file that is read.
@@ -90,37 +103,69 @@ impl Pile {
         self.unread.entry(path).or_insert(why);
     }
 
-    /// A file that fails is withdrawn, and the others are read again without it.
-    fn read(&mut self, identity: Identity, mut tick: &(dyn Fn() + Sync)) -> Subject {
-        loop {
+    /// A file that fails is withdrawn, and those that learned of it are read again without it.
+    fn read(&mut self, identity: Identity, tick: &(dyn Fn() + Sync)) -> Subject {
+        let mut readings = BTreeMap::<String, Reading>::new();
+        let mut pending: Vec<_> = self.sources.keys().cloned().collect();
+        while !pending.is_empty() {
             let mut estate = FileSet::defining(self.sources.values().cloned());
             estate.identity = identity.clone();
-            let readings = self.sources.par_iter().map(|(path, (file, _))| {
-                let outcome = catch_unwind(AssertUnwindSafe(|| braid_formats::import(file, &estate)));
-                let fault = |_| Err(Diagnostic::error("INTERNAL", "a fault in Braid stopped the import"));
-                tick();
-                (path.clone(), outcome.unwrap_or_else(fault).map(|imported| named(file, imported)))
-            });
-            let (mut flows, mut files, mut owners, count) =
-                (Vec::new(), Vec::new(), HashMap::new(), self.sources.len());
-            for (path, reading) in readings.collect::<Vec<_>>() {
-                match reading.and_then(|read| claim(&read.0, &mut owners).map(|()| read)) {
-                    Ok((own, file)) => {
-                        flows.extend(own);
-                        files.push(file);
-                    }
-                    Err(why) => {
-                        self.sources.remove(&path);
-                        self.unread.insert(path, why);
-                    }
+            let read = pending.into_par_iter().map(|path| {
+                let reading = Reading::of(&self.sources[&path].0, &estate);
+                if !readings.contains_key(&path) {
+                    tick();
                 }
-            }
-            if self.sources.len() == count {
-                flows.sort_by(|a, b| a.name.cmp(&b.name));
-                return Subject { flows, files, identity: Arc::new(identity), run_time: Arc::default() };
-            }
-            tick = &|| ();
+                (path, reading)
+            });
+            let read: Vec<_> = read.collect();
+            readings.extend(read);
+            let mut owners = HashMap::new();
+            readings.retain(|path, reading| {
+                let outcome = reading.outcome.as_ref().map_err(Diagnostic::clone);
+                let Err(why) = outcome.and_then(|(flows, _)| claim(flows, &mut owners)) else { return true };
+                self.sources.remove(path);
+                self.unread.insert(path.clone(), why);
+                false
+            });
+            let is_stale = |reading: &Reading| reading.consulted.iter().any(|path| !self.sources.contains_key(path));
+            pending = readings.iter().filter(|(_, it)| is_stale(it)).map(|(path, _)| path.clone()).collect();
         }
+        let (flows, files): (Vec<_>, _) = readings.into_values().filter_map(|reading| reading.outcome.ok()).unzip();
+        let mut flows: Vec<Named> = flows.into_iter().flatten().collect();
+        flows.sort_by(|a, b| a.name.cmp(&b.name));
+        Subject { flows, files, identity: Arc::new(identity), run_time: Arc::default() }
+    }
+}
+
+impl Reading {
+    fn of(file: &SourceFile, estate: &FileSet) -> Self {
+        let witness = Witness { estate, consulted: RefCell::default() };
+        let outcome = catch_unwind(AssertUnwindSafe(|| braid_formats::import(file, &witness)));
+        let outcome =
+            outcome.unwrap_or_else(|_| Err(Diagnostic::error("INTERNAL", "a fault in Braid stopped the import")));
+        Self { outcome: outcome.map(|imported| named(file, imported)), consulted: witness.consulted.into_inner() }
+    }
+}
+
+impl Estate for Witness<'_> {
+    fn tables(&self, key: &str) -> Vec<(String, Arc<TableDefinition>)> {
+        let tables = self.estate.tables(key);
+        self.consulted.borrow_mut().extend(tables.iter().map(|(path, _)| path.clone()));
+        tables
+    }
+
+    fn paths(&self, key: &str) -> Vec<String> {
+        let paths = self.estate.paths(key);
+        self.consulted.borrow_mut().extend(paths.iter().cloned());
+        paths
+    }
+
+    fn source(&self, path: &str) -> Option<Arc<SourceFile>> {
+        self.estate.source(path).inspect(|_| _ = self.consulted.borrow_mut().insert(path.to_owned()))
+    }
+
+    fn identify(&self, flow: &mut Flow, path: &str) {
+        self.estate.identify(flow, path);
     }
 }
 
