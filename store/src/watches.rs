@@ -38,12 +38,6 @@ impl Store {
         Ok(watch::Entity::find_by_id(flow.to_owned()).one(&self.db).await?.map(|row| row.state))
     }
 
-    /// The names of the flows that have a state, in order.
-    pub async fn watched(&self) -> Result<Vec<String>, StoreError> {
-        let flows = watch::Entity::find().select_only().column(watch::Column::Flow);
-        Ok(flows.order_by_asc(watch::Column::Flow).into_tuple().all(&self.db).await?)
-    }
-
     /// The events before an id, the latest first, and the number of all those of the flow or the estate.
     pub async fn reoptimizations(
         &self,

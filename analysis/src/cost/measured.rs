@@ -102,13 +102,6 @@ impl Measured {
         }
         carried
     }
-
-    pub fn set_selectivity(&mut self, step: StepId, selectivity: f64) {
-        if self.steps.len() <= step.index() {
-            self.steps.resize(step.index() + 1, StepForecast::default());
-        }
-        self.steps[step.index()].selectivity = Some(selectivity);
-    }
 }
 
 impl StepForecast {

@@ -57,17 +57,6 @@ impl Correlations {
         Some([first.or(rest(second))?, second.or(rest(first))?])
     }
 
-    /// The part of its own input that each keeps in the order `a`, `b`.
-    pub fn passing(&self, a: &str, b: &str) -> Option<[f64; 2]> {
-        let [first, _] = self.unconditional(a, b)?;
-        Some([first, given(self.row(a, b)?.joint, first)])
-    }
-
-    /// Whether `b`, which follows `a`, would keep fewer rows in its place.
-    pub fn should_swap(&self, a: &str, b: &str) -> bool {
-        self.unconditional(a, b).is_some_and(|[first, second]| second < first)
-    }
-
     /// The rows of the flow's neighbours, each in the order in which they stand.
     pub fn of(&self, flow: &Flow) -> Vec<([String; 2], Correlation)> {
         let pairs = neighbours(flow, &flow.topology(), |_| None).into_iter();

@@ -147,27 +147,30 @@ fn vector_04_the_correlation_table_ends_the_swapping() {
     };
     let (ab, ba) = (in_order(("A", 1), ("B", 2)), in_order(("B", 2), ("A", 1)));
     let ([a, b], settings) = ([1, 2].map(|least| selector(&ab, &above(least))), Settings::default());
+    let should_swap = |summary: &Summary, first: &str, second: &str| {
+        let [first, second] = summary.correlations.unconditional(first, second).unwrap();
+        second < first
+    };
     let ab_run = run(&ab, &[("read", 100, 1.0), ("A", 40, 1.0), ("B", 8, 1.0)]);
     let mut summary = Summary::default();
     summary.record(&ab, &ab_run, &settings);
     assert_eq!(summary.correlations.row(&a, &b), Some(Correlation { first: Some(0.4), second: None, joint: 0.08 }));
     assert_close(summary.correlations.unconditional(&a, &b).unwrap()[1], 0.2);
-    assert!(summary.correlations.should_swap(&a, &b));
+    assert!(should_swap(&summary, &a, &b));
 
     let mut summary = summary.following(&ba);
     summary.record(&ba, &run(&ba, &[("read", 100, 1.0), ("B", 68, 1.0), ("A", 8, 1.0)]), &settings);
     let row = Some(Correlation { first: Some(0.4), second: Some(0.68), joint: 0.08 });
     assert_eq!(summary.correlations.row(&a, &b), row);
-    assert_close(summary.correlations.passing(&b, &a).unwrap()[1], 8.0 / 68.0);
-    assert!(summary.correlations.should_swap(&b, &a));
+    assert!(should_swap(&summary, &b, &a));
 
     let mut summary = summary.following(&ab);
     for _ in 0..50 {
         summary.record(&ab, &ab_run, &settings);
-        assert!(!summary.correlations.should_swap(&a, &b));
+        assert!(!should_swap(&summary, &a, &b));
     }
     (0..50).for_each(|_| summary.record(&ab, &ab_run, &Settings { aging: 0.02, ..settings }));
-    assert!(summary.correlations.should_swap(&a, &b), "aging lets the second be tried first again");
+    assert!(should_swap(&summary, &a, &b), "aging lets the second be tried first again");
     assert_eq!(summary.following(&in_order(("A", 1), ("C", 3))).correlations, Correlations::default());
 }
 

@@ -80,11 +80,6 @@ impl Costing {
 }
 
 impl Pricer {
-    pub fn costing(&mut self, flow: &Arc<StoredFlow>) -> Costing {
-        let [_, supposed] = self.costings(flow, false, 0);
-        supposed
-    }
-
     /// What one run of a flow of the estate costs.
     pub fn callee(&mut self, name: &str) -> Option<Callee> {
         self.price(name, 0).map(|[_, supposed]| supposed)

@@ -120,5 +120,12 @@ fn entry(
         (_, Some(name)) => Named::Flow { name, version },
         (_, None) => return Err("it names no flow or dataset, and no flow was given for the file".to_owned()),
     };
-    Ok(Entry { place, subject, run: text(Field::Run).or_else(|| options.run.clone()), at, report, blocked })
+    Ok(Entry {
+        place,
+        subject,
+        run: text(Field::Run).map(values::id).or_else(|| options.run.clone()),
+        at,
+        report,
+        blocked,
+    })
 }

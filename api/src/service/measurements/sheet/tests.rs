@@ -28,6 +28,12 @@ fn a_file_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
+fn a_run_keeps_its_id_when_a_spreadsheet_gives_it_a_fraction() {
+    let (entries, _) = read("flow,run,seconds\na,12.0,1\na,1.10,1", &SheetOptions::default()).unwrap();
+    assert_eq!(entries.iter().map(|it| it.run.as_deref()).collect::<Vec<_>>(), [Some("12"), Some("1.10")]);
+}
+
+#[test]
 fn an_unreadable_row_is_named_by_its_line() {
     let text = "Title\r\nflow,run,step,rows,seconds\r\n\r\na,1,x,-5,1\r\na,1,x,1.5,1\r\na,1,x,many,1\r\na,1,x,1,1,5\r\n\
         a,1,x,18446744073709551616,1\r\na,1,x,18446744073709551615,n/a";

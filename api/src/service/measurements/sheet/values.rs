@@ -47,6 +47,11 @@ pub(super) fn is_absent(cell: &str) -> bool {
     ["-", "\u{2013}", "n/a", "#n/a", "na", "null", "none", "nan"].iter().any(|word| cell.eq_ignore_ascii_case(word))
 }
 
+/// A spreadsheet saves the id 12 as `12.0`, and it must still be the same run.
+pub(super) fn id(cell: String) -> String {
+    cell.strip_suffix(".0").filter(|digits| digits.parse::<u64>().is_ok()).map(str::to_owned).unwrap_or(cell)
+}
+
 impl Spelling {
     pub fn note_number(&mut self, cell: &str) {
         let digits = cell.trim_end_matches(|it: char| it.is_alphabetic() || it.is_whitespace());
