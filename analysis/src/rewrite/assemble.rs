@@ -119,9 +119,15 @@ impl Assembly<'_> {
     fn step(&mut self, node: &Node) -> Step {
         let (origin, operation) = (self.parts.flow.step(node.piece.origin), node.operation().clone());
         let (word, mut step) = match node.piece.role {
-            Role::Added(word) => {
-                (word, Step { line: origin.line, ..Step::new(format!("{word} for {}", origin.name), operation) })
-            }
+            Role::Added(word) => (
+                word,
+                Step {
+                    line: origin.line,
+                    engine: origin.engine.clone(),
+                    flow_id: origin.flow_id.clone(),
+                    ..Step::new(format!("{word} for {}", origin.name), operation)
+                },
+            ),
             // A merge join that now hashes is another kind of step in its tool.
             _ if operation.order() != origin.operation.order() => {
                 ("", Step { operation, vendor_type: None, ..origin.clone() })

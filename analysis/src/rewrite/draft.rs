@@ -141,6 +141,7 @@ fn with_operation(step: &Step, operation: Operation) -> Step {
         description: step.description.clone(),
         line: step.line,
         engine: step.engine.clone(),
+        flow_id: step.flow_id.clone(),
         ..Step::new(&step.name, operation)
     }
 }

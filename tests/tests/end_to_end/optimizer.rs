@@ -101,7 +101,8 @@ fn a_proposal_has_its_technique_its_reason_both_costs_and_a_diff() {
           NOW   BEST  RESTS ON  FLOW      TECHNIQUES
         5.0 s  2.7 s  measured  late.sql  early selection
         Flows with proposals: 1 of 2.
-    "#]].assert_eq(&braid(&["optimize", "--server", &server.url]));
+    "#]]
+    .assert_eq(&braid(&["optimize", "--server", &server.url]));
 }
 
 #[test]
