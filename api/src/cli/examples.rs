@@ -58,7 +58,9 @@ mod tests {
 
     #[test]
     fn every_command_that_answers_takes_json() {
-        let leaves = commands(&Cli::command(), "braid").into_iter().filter(|(_, it)| !it.has_subcommands());
+        let mut braid = Cli::command().disable_help_subcommand(true);
+        braid.build();
+        let leaves = commands(&braid, "braid").into_iter().filter(|(_, it)| !it.has_subcommands());
         let plain = leaves.filter(|(_, it)| it.get_arguments().all(|flag| flag.get_long() != Some("json")));
         assert_eq!(
             plain.map(|(path, _)| path).collect::<Vec<_>>(),
