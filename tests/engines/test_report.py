@@ -16,10 +16,10 @@ LONG = "x" * 40_000
 def report(tmp_path_factory: pytest.TempPathFactory) -> tuple[Json, Workbook]:
     folder = tmp_path_factory.mktemp("report")
     files = {
-        f"{FORMULA}.sql": f'INSERT INTO "@sum" SELECT a AS "{FORMULA}", b AS "bell\x07", c AS "_x0041_" FROM "+1"',
+        f"{FORMULA}.sql": f'INSERT INTO "@sum" ("{FORMULA}", "bell\x07", "_x0041_") SELECT a, b, c FROM "+1"',
         "copy.sql": "INSERT INTO t SELECT a, b FROM s WHERE a > 1",
         "original.sql": "INSERT INTO t SELECT a, b FROM s WHERE a > 1",
-        "long.sql": "INSERT INTO u SELECT a AS " + f'"{LONG}" FROM s',
+        "long.sql": f'INSERT INTO u ("{LONG}") SELECT a FROM s',
         "broken.ktr": "<transformation>",
     }
     for name, text in files.items():

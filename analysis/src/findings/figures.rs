@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::census::Census;
+use super::launch::are_named;
 use super::words::{counted, doing, number, percent, sentences, unless_none};
 use super::{File, FileStatus, Findings, Item, MissingKind, Topic, Verdict};
 use crate::similarity::duplicates::ClusterKind;
@@ -37,7 +38,7 @@ pub struct StepShares {
 
 pub(super) fn of(findings: &Findings, census: &Census<'_>) -> Vec<Figure> {
     let mut figures = vec![read(findings), unread(findings), missing(findings, census), distinct(findings)];
-    figures.extend([retired(findings), refactored(findings), merged(findings)]);
+    figures.extend([retired(findings, census), refactored(findings), merged(findings)]);
     let has_tests = findings.inventory.iter().any(|it| it.is_test) || findings.files.iter().any(|it| it.is_test);
     for figure in &mut figures {
         figure.tests = figure.tests.filter(|_| has_tests);
@@ -102,7 +103,9 @@ fn unread(findings: &Findings) -> Figure {
         unless_none(opaque, |count| {
             format!("{} not understood, {}.", doing(count, "step", "are"), findings.share(count))
         }),
-        unless_none(skipped, |count| format!("{} of other formats.", doing(count, "file", "are"))),
+        unless_none(skipped, |count| {
+            format!("{} skipped, being of no format that Braid reads.", doing(count, "file", "were"))
+        }),
     ]);
     Figure {
         detail: if detail.is_empty() { "All that was read is understood in full.".to_owned() } else { detail },
@@ -157,7 +160,11 @@ fn distinct(findings: &Findings) -> Figure {
     }
 }
 
-fn retired(findings: &Findings) -> Figure {
+fn retired(findings: &Findings, census: &Census<'_>) -> Figure {
+    let if_none = match are_named(census) {
+        true => "Every flow is reached from an entry point.",
+        false => "The entry points are only assumed. Naming them in the settings may show more.",
+    };
     let candidates = || findings.retirement.iter().filter(|it| it.verdict.is_candidate());
     let needed = findings.retirement.iter().filter(|it| it.verdict == Verdict::Needed).count();
     let steps = findings.steps.retired;
@@ -170,11 +177,7 @@ fn retired(findings: &Findings) -> Figure {
         unless_none(needed, |count| format!("{} uncalled, yet needed.", doing(count, "other flow", "are"))),
     ]);
     Figure {
-        detail: if detail.is_empty() {
-            "Every flow is an entry point, or reached from one.".to_owned()
-        } else {
-            detail
-        },
+        detail: if detail.is_empty() { if_none.to_owned() } else { detail },
         method: "Flows that no entry point reaches, or only through disabled steps, and whose output no flow in use \
             needs. Schedules and reports are not in the files, so the settings should name entry points and what is read \
             from outside.",

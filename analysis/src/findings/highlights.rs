@@ -12,6 +12,8 @@ use super::{FileStatus, Findings, MissingKind, Remark, Repeat, RepeatKind, Verdi
 const MAX_QUOTED: usize = 60;
 /// In fewer flows than this, a variable or an expression is listed and not worth a sentence.
 const MIN_SPREAD: usize = 5;
+/// The most waves whose sizes a sentence gives.
+const MAX_WAVES_TOLD: usize = 12;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Highlight {
@@ -106,9 +108,11 @@ fn drift(findings: &Findings, _: &Census<'_>) -> Option<String> {
             drift.variants.iter().map(|it| format!("{} `{}`", doing(it.places.len(), "copy", "have"), it.text));
         format!("In one, {}.", listed(variants))
     });
-    let count = unless_none(findings.drift.len(), |count| {
+    // Copies that differ by a constant or a step are mostly meant to.
+    let telling = findings.drift.iter().filter(|drift| drift.by_operator).count();
+    let count = unless_none(telling, |count| {
         format!(
-            "{} of copies {} in a single spot, which may be a bug.",
+            "{} of copies {} by a single operator, which is often a bug.",
             counted(count, "set"),
             agreeing(count, "differ")
         )
@@ -140,7 +144,9 @@ fn templates(findings: &Findings, _: &Census<'_>) -> Option<String> {
     let (flows, steps) = (counted(template.flows.len(), "flow"), counted(template.steps.len(), "step"));
     let calls = template.shared_calls.first().map(|call| format!("The most shared call is {call}."));
     Some(sentences([
-        Some(format!("{flows} share a template of {steps} around work of their own. They are no duplicates for that.")),
+        Some(format!(
+            "{flows} share a template of {steps} around work of their own. That does not make them duplicates."
+        )),
         calls,
     ]))
 }
@@ -149,7 +155,7 @@ fn twins(findings: &Findings, census: &Census<'_>) -> Option<String> {
     let pairs = findings.twins.chunk_by(|a, b| a.job == b.job).max_by_key(|pairs| pairs.len())?;
     let (job, pairs) = (census.names.get(&pairs[0].job), counted(pairs.len(), "pair"));
     Some(format!(
-        "{job} runs either side of {pairs} of flows that fill the same table. Merging such twins saves no run time."
+        "{job} chooses between twins that fill the same table, in {pairs}. They never run together, so merging them saves no run time."
     ))
 }
 
@@ -212,7 +218,12 @@ fn waves(findings: &Findings, _: &Census<'_>) -> Option<String> {
             counted(cycles, "cycle")
         )
     });
-    Some(sentences([Some(format!("{} can move in {waves} waves.", counted(findings.waves.len(), "flow"))), circling]))
+    let sizes: Vec<_> = findings.waves.chunk_by(|a, b| a.wave == b.wave).map(|wave| number(wave.len())).collect();
+    let sizes = if waves <= MAX_WAVES_TOLD { format!(": {}", sizes.join(" + ")) } else { String::new() };
+    Some(sentences([
+        Some(format!("{} can move in {waves} waves{sizes}.", counted(findings.waves.len(), "flow"))),
+        circling,
+    ]))
 }
 
 fn connections(findings: &Findings, _: &Census<'_>) -> Option<String> {
@@ -231,14 +242,12 @@ fn tests(findings: &Findings, census: &Census<'_>) -> Option<String> {
     let tests = findings.inventory.iter().filter(|item| item.is_test).count();
     let members = findings.clusters.iter().flat_map(|it| it.members.iter().map(|member| (&member.flow, it.is_test)));
     let clustered: BTreeSet<_> = members.collect();
-    let how = if census.estate.tests_are_guessed { ", to judge by their names" } else { "" };
+    let how = if census.estate.tests_are_guessed { ", to judge by names" } else { "" };
     let all = number(findings.inventory.len());
     Some(sentences([
-        unless_none(tests, |_| {
-            format!("{} of {all} flows {} tests{how}, and counted apart.", number(tests), agreeing(tests, "are"))
-        }),
+        unless_none(tests, |_| format!("Tests make {} of the {all} flows{how}, and are counted apart.", number(tests))),
         unless_none(clustered.iter().filter(|it| it.1).count(), |count| {
-            format!("They make {} of the {} flows that resemble another.", number(count), number(clustered.len()))
+            format!("Of the {} flows that resemble another, they are {}.", number(clustered.len()), number(count))
         }),
     ]))
 }

@@ -67,7 +67,42 @@ fn one_command_gives_the_findings_and_an_exit_code() {
     crate::command_line::check(
         &workplace(),
         &["report dw --out out --fail-on unread,missing,drift,duplicates,retirement", "report dw/notes.txt --out none"],
-        expect![[r#""#]],
+        expect![[r#"
+            $ braid report dw --out out --fail-on unread,missing,drift,duplicates,retirement
+            FIGURE             PRODUCTION  TESTS  DETAIL
+            Read                  6 flows      1  17 steps in 7 files.
+            Not read               1 file      0  1 file is of other formats.
+            Missing                1 part      0  Out of 2 that flows call. 1 variable has no value.
+            Distinct              5 flows      1  Beside 1 exact copy.
+            Could be retired      0 flows         Every flow is an entry point, or reached from one.
+            Refactoring saves     0 steps         No fragment recurs often enough to pay for a subflow.
+            Merging saves         0 steps         No further steps go by running flows as one.
+
+            - 1 file could not be read, so every figure may be incomplete: broken.ktr.
+            - ${Internal.Job.Filename.Directory}/lost.ktr is called, and not among the files.
+            - 6 flows can move in 2 waves.
+            - 1 of 7 flows is tests, to judge by their names, and counted apart.
+
+            Wrote out/report.html and out/report.xlsx
+            To name tests, entry points and aliases, edit out/braid-report.toml and run this again
+            error: found 1 unread file, and 1 missing callee, and 1 exact copy
+            exit 3
+            $ braid report dw/notes.txt --out none
+            FIGURE             PRODUCTION  TESTS  DETAIL
+            Read                  0 flows         0 steps in 0 files.
+            Not read              0 files         1 file is of other formats.
+            Missing               0 parts         No flow calls another.
+            Distinct              0 flows         None is an exact copy.
+            Could be retired      0 flows         Every flow is an entry point, or reached from one.
+            Refactoring saves     0 steps         No fragment recurs often enough to pay for a subflow.
+            Merging saves         0 steps         No further steps go by running flows as one.
+
+
+            Wrote none/report.html and none/report.xlsx
+            To name tests, entry points and aliases, edit none/braid-report.toml and run this again
+            error: no flow was read: the report says what came of each file
+            exit 1
+        "#]],
     );
 }
 
@@ -140,7 +175,25 @@ fn a_mistake_in_the_settings_is_named() {
         let printed = braid(&folder, "report dw --out out --settings my.toml");
         printed[printed.find("error").or(printed.find("warning")).unwrap()..].to_owned()
     });
-    expect![[r#""#]].assert_eq(&told.concat());
+    expect![[r#"
+        error: the settings in my.toml: TOML parse error at line 1, column 1
+          |
+        1 | entrypoints = []
+          | ^^^^^^^^^^^
+        unknown field `entrypoints`, expected one of `exclude`, `tests`, `entry-points`, `entryPoints`, `entry_points`, `read-outside`, `readOutside`, `read_outside`, `written-outside`, `writtenOutside`, `written_outside`, `variables`, `connections`, `aliases`
+        exit 1
+        error: the settings in my.toml: exclude: error parsing glob '[a': unclosed character class; missing ']'
+        exit 1
+        error: the settings cannot be applied: no flow uses "nowhere": check it, or give its namespace
+        exit 1
+        error: the settings in my.toml: TOML parse error at line 2, column 1
+          |
+        2 | a.b = 'c'
+          | ^
+        a name with a dot in it needs quotes
+        exit 1
+        warning: In tests, "tset" matches no file or flow.
+    "#]].assert_eq(&told.concat());
 }
 
 #[test]

@@ -16,11 +16,8 @@ const MAX_BYTES: u64 = 16 << 20;
 pub(super) struct SettingsFile {
     exclude: Vec<String>,
     tests: Option<Vec<String>>,
-    #[serde(alias = "entry-points", alias = "entryPoints")]
     entry_points: Vec<String>,
-    #[serde(alias = "read-outside", alias = "readOutside")]
     read_outside: Option<Vec<String>>,
-    #[serde(alias = "written-outside", alias = "writtenOutside")]
     written_outside: Vec<String>,
     variables: BTreeMap<String, Text>,
     connections: BTreeMap<String, Text>,

@@ -38,7 +38,7 @@ pub(super) fn of(report: &Report) -> String {
 ## Values for the variables in the names of tables and files.
 [variables]
 {variables}
-## Connections that are one database.
+## Connections that are given the same value are one database.
 [connections]
 {connections}
 ## Tables that are one, spelled as in the report.

@@ -62,7 +62,8 @@ function enhance(section, table) {
     if (wanted.length > 0) words ??= new Map(entries.map((entry) => [entry, wordsOf(entry)]));
     const matching = entries.filter((entry) => wanted.every((word) => words?.get(entry)?.includes(word)));
     const shown = matching.slice(0, most);
-    table.replaceChildren(table.createTHead(), ...shown);
+    for (const entry of [...table.tBodies]) entry.remove();
+    table.append(...shown);
     const [count, total] = [shown, matching].map((list) => list.length.toLocaleString("en"));
     status.textContent = matching.length === 0 ? "Nothing matches." : `Showing ${count} of ${total}.`;
     more.hidden = shown.length === matching.length;

@@ -81,7 +81,7 @@ fn tile(figure: &Figure, position: usize, anchor: &str) -> Markup {
         li {
             p.label {
                 a href={ "#" (anchor) } { (figure.label) }
-                a.reference href={ "#method-" (position) } aria-label={ "How it is counted: " (figure.label) } { (position) }
+                a.reference href={ "#method-" (position) } aria-label={ "Method " (position) ": " (figure.label) } { (position) }
             }
             p.value {
                 @if figure.at_least { span { "at least " } }
