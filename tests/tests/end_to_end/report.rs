@@ -71,17 +71,17 @@ fn one_command_gives_the_findings_and_an_exit_code() {
             $ braid report dw --out out --fail-on unread,missing,drift,duplicates,retirement
             FIGURE             PRODUCTION  TESTS  DETAIL
             Read                  6 flows      1  17 steps in 7 files.
-            Not read               1 file      0  1 file is of other formats.
+            Not read               1 file      0  1 file was skipped, being of no format that Braid reads.
             Missing                1 part      0  Out of 2 that flows call. 1 variable has no value.
             Distinct              5 flows      1  Beside 1 exact copy.
-            Could be retired      0 flows         Every flow is an entry point, or reached from one.
+            Could be retired      0 flows         The entry points are only assumed. Naming them in the settings may show more.
             Refactoring saves     0 steps         No fragment recurs often enough to pay for a subflow.
             Merging saves         0 steps         No further steps go by running flows as one.
 
             - 1 file could not be read, so every figure may be incomplete: broken.ktr.
             - ${Internal.Job.Filename.Directory}/lost.ktr is called, and not among the files.
-            - 6 flows can move in 2 waves.
-            - 1 of 7 flows is tests, to judge by their names, and counted apart.
+            - 6 flows can move in 2 waves: 5 + 1.
+            - Tests make 1 of the 7 flows, to judge by names, and are counted apart.
 
             Wrote out/report.html and out/report.xlsx
             To name tests, entry points and aliases, edit out/braid-report.toml and run this again
@@ -90,10 +90,10 @@ fn one_command_gives_the_findings_and_an_exit_code() {
             $ braid report dw/notes.txt --out none
             FIGURE             PRODUCTION  TESTS  DETAIL
             Read                  0 flows         0 steps in 0 files.
-            Not read              0 files         1 file is of other formats.
+            Not read              0 files         1 file was skipped, being of no format that Braid reads.
             Missing               0 parts         No flow calls another.
             Distinct              0 flows         None is an exact copy.
-            Could be retired      0 flows         Every flow is an entry point, or reached from one.
+            Could be retired      0 flows         The entry points are only assumed. Naming them in the settings may show more.
             Refactoring saves     0 steps         No fragment recurs often enough to pay for a subflow.
             Merging saves         0 steps         No further steps go by running flows as one.
 
@@ -180,7 +180,7 @@ fn a_mistake_in_the_settings_is_named() {
           |
         1 | entrypoints = []
           | ^^^^^^^^^^^
-        unknown field `entrypoints`, expected one of `exclude`, `tests`, `entry-points`, `entryPoints`, `entry_points`, `read-outside`, `readOutside`, `read_outside`, `written-outside`, `writtenOutside`, `written_outside`, `variables`, `connections`, `aliases`
+        unknown field `entrypoints`, expected one of `exclude`, `tests`, `entry_points`, `read_outside`, `written_outside`, `variables`, `connections`, `aliases`
         exit 1
         error: the settings in my.toml: exclude: error parsing glob '[a': unclosed character class; missing ']'
         exit 1
