@@ -121,6 +121,10 @@ impl<'a> RowEstimator<'a> {
                     JoinKind::Anti => input * selectivity::UNKNOWN,
                 }
             }
+            // The query that runs for each row was counted for all of them together.
+            Operation::Lookup { condition, matching: Matching::All, .. } if *condition == Expr::TRUE => {
+                input.max(second).min(input * second.max(1.0))
+            }
             Operation::Lookup { condition, matching, required } => {
                 let matches = self.matches(condition, input, second);
                 match (matching, required) {
@@ -193,7 +197,7 @@ impl<'a> RowEstimator<'a> {
     }
 
     /// The pairs of rows that meet a join's condition. All equalities between two origins form one key. The largest key
-    /// counts in full, and each further one as a plain equality.
+    /// counts in full, and each further one as a plain equality. Without any, an outer row's value picks the partner.
     fn matches(&self, condition: &Expr, left: f64, right: f64) -> f64 {
         let mut keys = BTreeMap::new();
         let mut share = 1.0;
@@ -204,7 +208,15 @@ impl<'a> RowEstimator<'a> {
             }
         }
         let further = selectivity::EQUAL.powi(keys.len().saturating_sub(1) as i32);
-        at_least_one(left * right, left * right * share * further / keys.into_values().fold(1.0, f64::max))
+        let picked = || condition.conjuncts().into_iter().filter_map(|it| self.picked(it)).fold(1.0, f64::max);
+        let values = keys.into_values().reduce(f64::max).unwrap_or_else(picked).max(1.0);
+        at_least_one(left * right, left * right * share * further / values)
+    }
+
+    /// The rows among which an equality with a column of the outer row picks.
+    fn picked(&self, conjunct: &Expr) -> Option<f64> {
+        let Expr::Apply { operator: Operator::Equal | Operator::NotDistinct, .. } = conjunct else { return None };
+        conjunct.outer_columns().next().and(self.origin(conjunct)).map(|origin| origin.rows)
     }
 
     fn equated(&self, conjunct: &Expr) -> Option<[Origin; 2]> {

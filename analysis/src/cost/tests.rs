@@ -48,6 +48,17 @@ fn equalities_between_two_tables_are_one_key() {
 }
 
 #[test]
+fn a_query_for_each_row_is_no_cross_product() {
+    let most_rows = |inner: &str| {
+        let flow = import(&format!("SELECT c.name, l.id FROM customer c, LATERAL ({inner}) l"));
+        let estimate = estimate(&flow, &shop());
+        flow.step_ids().map(|id| estimate.step(id).rows).fold(0.0, f64::max)
+    };
+    assert_eq!(most_rows("SELECT o.id FROM orders o WHERE o.customer_id = c.id"), 1e6);
+    assert_eq!(most_rows("SELECT o.id FROM orders o JOIN customer t ON t.id = c.id"), 1e6);
+}
+
+#[test]
 fn there_are_no_more_groups_than_rows_in_the_table_of_the_keys() {
     check(
         "SELECT c.name, count(*) FROM orders o LEFT JOIN customer c ON o.customer_id = c.id GROUP BY 1 LIMIT 7",

@@ -42,6 +42,7 @@ pub(super) struct Arguments {
 enum Action {
     /// Give a flow a new version with its proposals.
     Adopt {
+        /// The flow's name, the end of it, or the path of its file
         flow: String,
         /// Only the proposals up to this one
         #[arg(long, value_name = "NUMBER", value_parser = clap::value_parser!(u16).range(1..))]
@@ -51,12 +52,14 @@ enum Action {
     },
     /// Take back a flow's latest adoption.
     Undo {
+        /// The flow's name, the end of it, or the path of its file
         flow: String,
         #[command(flatten)]
         common: Common,
     },
     /// List the times that arriving statistics had a flow optimized again.
     Events {
+        /// Only those of this flow
         flow: Option<String>,
         /// The most to list, the latest first
         #[arg(long, value_name = "COUNT", default_value_t = 20, value_parser = clap::value_parser!(u16).range(..=1000))]
@@ -66,6 +69,7 @@ enum Action {
     },
     /// Show or change when flows are optimized again.
     Settings {
+        /// When a condition breaks, after each period, or never
         #[arg(long)]
         trigger: Option<Trigger>,
         /// Between two periodic optimizations
@@ -85,7 +89,9 @@ enum Action {
     },
     /// Also watch the conditions of a flow's advised stages or batches. With neither, stop that.
     Watch {
+        /// The flow's name, the end of it, or the path of its file
         flow: String,
+        /// Watch the stage groups
         #[arg(long)]
         stages: bool,
         /// Watch the batches for this many messages a second
