@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
+use braid_schema::StepKind;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
@@ -91,6 +92,8 @@ pub(super) fn find(census: &Census<'_>, budget: Budget, cancel: &Cancel) -> Copi
 
 fn index(census: &Census<'_>, of_tests: bool, cancel: &Cancel) -> Duplicates {
     let flows = census.flows.par_iter().filter(|flow| flow.is_test == of_tests && !cancel.is_cancelled());
+    // Flows that do nothing are all alike, and no copies for that.
+    let flows = flows.filter(|flow| flow.flow.steps.iter().any(|step| step.kind() != StepKind::Pass));
     let profiles: Vec<_> = flows.map(|flow| (flow.name.clone(), Profile::of(&flow.flow, Mode::Full))).collect();
     let mut index = Duplicates::default();
     profiles.into_iter().for_each(|(name, profile)| index.insert(name, profile));

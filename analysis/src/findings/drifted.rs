@@ -1,10 +1,12 @@
 //! Copies in production that differ in one spot.
 
+use braid_schema::Operation;
 use rayon::prelude::*;
 use serde::Serialize;
 
 use super::Place;
 use super::census::Census;
+use super::names::is_part_of;
 use crate::drift::{self, Difference, Drift, DriftEntry, DriftIndex, Scope};
 
 #[derive(Debug, Clone, Serialize)]
@@ -33,7 +35,15 @@ pub(super) fn find(census: &Census<'_>) -> Vec<Drifted> {
     let entries: Vec<_> = flows.map(|flow| (flow.name.clone(), DriftEntry::of(flow.flow.clone()))).collect();
     let mut index = DriftIndex::default();
     entries.into_iter().for_each(|(name, entry)| index.insert(name, entry));
-    index.drift(|_| true).par_iter().map(in_words).collect()
+    index.drift(|_| true).par_iter().filter(|drift| !is_of_own_parts(drift)).map(in_words).collect()
+}
+
+/// Copies of a package each call their own data flow, which is no difference.
+fn is_of_own_parts(drift: &Drift) -> bool {
+    drift.places().all(|place| {
+        let operation = place.step().map(|step| &place.model.step(step).operation);
+        matches!(operation, Some(Operation::Call(call)) if is_part_of(&call.callee, &place.flow))
+    })
 }
 
 fn in_words(drift: &Drift) -> Drifted {

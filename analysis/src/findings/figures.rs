@@ -108,7 +108,7 @@ fn unread(findings: &Findings) -> Figure {
         }),
     ]);
     Figure {
-        detail: if detail.is_empty() { "All that was read is understood in full.".to_owned() } else { detail },
+        detail: if detail.is_empty() { "What was read is understood in full.".to_owned() } else { detail },
         tests: Some(findings.files(FileStatus::Failed, true).count()),
         method: "Files of a known format that could not be read. A step that is not understood, such as a script, is \
             kept as opaque, and lineage across it is marked uncertain.",
@@ -121,10 +121,10 @@ fn missing(findings: &Findings, census: &Census<'_>) -> Figure {
     let count = |kind| of_kind(kind).filter(|it| !it.flows.is_empty() && it.written_as.is_none()).count();
     let called = census.callees().len();
     let detail = [
-        Some(if called == 0 {
-            "No flow calls another.".to_owned()
-        } else {
-            format!("Out of {} that flows call.", number(called))
+        Some(match (called, count(MissingKind::Flow)) {
+            (0, _) => "No flow calls another.".to_owned(),
+            (_, 0) => "All that flows call is there.".to_owned(),
+            _ => format!("Out of {} that flows call.", number(called)),
         }),
         unless_none(count(MissingKind::Writer), |it| format!("{} readers and no writer.", doing(it, "table", "have"))),
         unless_none(count(MissingKind::Variable), |it| format!("{} no value.", doing(it, "variable", "have"))),
@@ -167,6 +167,7 @@ fn retired(findings: &Findings, census: &Census<'_>) -> Figure {
     };
     let candidates = || findings.retirement.iter().filter(|it| it.verdict.is_candidate());
     let needed = findings.retirement.iter().filter(|it| it.verdict == Verdict::Needed).count();
+    let absent = findings.missing.iter().filter(|it| it.kind == MissingKind::Flow && !it.flows.is_empty());
     let steps = findings.steps.retired;
     let detail = sentences([
         unless_none(steps, |_| format!("{}, {}.", counted(steps, "step"), findings.share(steps))),
@@ -174,7 +175,9 @@ fn retired(findings: &Findings, census: &Census<'_>) -> Figure {
             true => "To be confirmed with the owners.".to_owned(),
             false => format!("{} to be confirmed.", doing(doubted, "flow", "are")),
         }),
-        unless_none(needed, |count| format!("{} uncalled, yet needed.", doing(count, "other flow", "are"))),
+        (steps > 0 && 4 * absent.count() > census.callees().len())
+            .then(|| "Much of the estate is missing, and may use them.".to_owned()),
+        unless_none(needed, |count| format!("{} uncalled, yet may be needed.", doing(count, "other flow", "are"))),
     ]);
     Figure {
         detail: if detail.is_empty() { if_none.to_owned() } else { detail },

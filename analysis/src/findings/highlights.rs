@@ -12,6 +12,7 @@ use super::{FileStatus, Findings, MissingKind, Remark, Repeat, RepeatKind, Verdi
 const MAX_QUOTED: usize = 60;
 /// In fewer flows than this, a variable or an expression is listed and not worth a sentence.
 const MIN_SPREAD: usize = 5;
+const MIN_TEMPLATE_STEPS: usize = 3;
 /// The most waves whose sizes a sentence gives.
 const MAX_WAVES_TOLD: usize = 12;
 
@@ -140,7 +141,7 @@ fn hidden_reads(findings: &Findings, _: &Census<'_>) -> Option<String> {
 }
 
 fn templates(findings: &Findings, _: &Census<'_>) -> Option<String> {
-    let template = findings.templates.first()?;
+    let template = findings.templates.iter().find(|it| it.steps.len() >= MIN_TEMPLATE_STEPS)?;
     let (flows, steps) = (counted(template.flows.len(), "flow"), counted(template.steps.len(), "step"));
     let calls = template.shared_calls.first().map(|call| format!("The most shared call is {call}."));
     Some(sentences([
@@ -212,11 +213,7 @@ fn waves(findings: &Findings, _: &Census<'_>) -> Option<String> {
     let waves = findings.waves.last().map(|place| place.wave).filter(|waves| *waves > 1)?;
     let circling = unless_none(findings.waves.iter().filter(|place| place.cycle.is_some()).count(), |flows| {
         let cycles = findings.waves.iter().filter_map(|place| place.cycle).max().unwrap_or(0);
-        format!(
-            "{} need one another, in {} that must each move at once.",
-            counted(flows, "flow"),
-            counted(cycles, "cycle")
-        )
+        format!("{} need one another, in {}. A cycle moves at once.", counted(flows, "flow"), counted(cycles, "cycle"))
     });
     let sizes: Vec<_> = findings.waves.chunk_by(|a, b| a.wave == b.wave).map(|wave| number(wave.len())).collect();
     let sizes = if waves <= MAX_WAVES_TOLD { format!(": {}", sizes.join(" + ")) } else { String::new() };

@@ -43,7 +43,11 @@ pub(super) fn find(census: &Census<'_>, index: &LineageIndex) -> Vec<Missing> {
     missing.extend(datasets(census));
     let unset = index.missing().into_iter().filter(|it| it.kind == lineage::MissingKind::Variable);
     missing.extend(unset.filter_map(|lineage::Missing { name, referred_by: mut flows, .. }| {
-        flows.retain(|flow| !census.estate.identity.has_value(&name, path_of(flow)));
+        let declares = |flow: usize| census.flows[flow].flow.parameters.keys().any(|it| it.eq_ignore_ascii_case(&name));
+        // A parameter gets its value from whoever runs the flow.
+        flows.retain(|flow| {
+            !census.estate.identity.has_value(&name, path_of(flow)) && !census.position(flow).is_some_and(declares)
+        });
         let tests = census.datasets.get(&Dataset::variable(&name).key()).map_or(0, |users| users.test_readers);
         (!flows.is_empty()).then_some(Missing { kind: MissingKind::Variable, name, flows, tests, written_as: None })
     }));

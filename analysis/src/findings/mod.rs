@@ -61,6 +61,8 @@ pub struct Estate {
     pub files: Vec<File>,
     /// The tests were told by their names, and not by the user.
     pub tests_are_guessed: bool,
+    /// A name among the entry points, or among what is read from outside, matches nothing.
+    pub has_idle_names: bool,
     /// `None` if the user has not said what is read from outside the estate.
     pub is_read_outside: Option<Test<Dataset>>,
     pub is_written_outside: Test<Dataset>,
@@ -77,6 +79,8 @@ pub struct Member {
     pub is_test: bool,
     /// The user says that something outside the estate starts it.
     pub is_entry_point: bool,
+    /// Its database runs it when a table changes.
+    pub is_trigger: bool,
 }
 
 /// How far the searches go whose cost outgrows that of reading the files.

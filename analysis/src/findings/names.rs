@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use braid_schema::{Flow, Operation};
+use braid_schema::{DatasetKey, Flow};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::enabled;
+use crate::lineage::References;
 
 /// Where the shortest end of each flow's name begins that no other name has.
 #[derive(Debug, Default)]
@@ -41,29 +42,41 @@ pub(super) fn folder_of(name: &str) -> &str {
     &name[..starts(name).next().unwrap_or(0)]
 }
 
-/// The flows that their names make out to be tests, each with the folder or file that does so. The first folder is the
-/// project's, and does not count. Nor is a flow a test if one that is none calls it, or if all would be.
+/// Whether a flow is a part of another, as a package's data flow is.
+pub(super) fn is_part_of(part: &str, whole: &str) -> bool {
+    part.strip_prefix(whole).is_some_and(|rest| rest.starts_with('#'))
+}
+
+/// The flows that their names make out to be tests, each with the folder or file that does so. A top folder that all
+/// share is the project's, and does not count. Nor is a flow a test if production calls it, or if all would be. One that
+/// only its own name speaks for may load laboratory tests, and is none if production reads a table that only such fill.
 pub fn guess_tests<'a>(flows: &[(&'a str, &Flow)]) -> FxHashMap<&'a str, &'a str> {
-    let mut tests: FxHashMap<_, _> = flows.iter().filter_map(|(name, _)| Some((*name, test_part(name)?))).collect();
+    let top = |name: &'a str| name.split('/').next();
+    let has_one_top = flows.windows(2).all(|pair| top(pair[0].0) == top(pair[1].0));
+    let guesses = flows.iter().filter_map(|(name, _)| Some((*name, test_part(name, has_one_top)?)));
+    let mut tests: FxHashMap<_, _> = guesses.collect();
     if tests.is_empty() || tests.len() == flows.len() {
         return FxHashMap::default();
     }
-    let models: FxHashMap<_, _> = flows.iter().copied().collect();
-    let mut pending: Vec<_> = flows.iter().filter(|(name, _)| !tests.contains_key(name)).map(|it| it.1).collect();
-    while let Some(flow) = pending.pop() {
-        for step in enabled(flow) {
-            if let Operation::Call(call) = &step.operation
-                && tests.remove(call.callee.as_str()).is_some()
-            {
-                pending.push(models[call.callee.as_str()]);
-            }
-        }
+    let references: FxHashMap<_, _> = flows.par_iter().map(|(name, flow)| (*name, References::of(flow))).collect();
+    let mut writers = FxHashMap::<DatasetKey, Vec<&str>>::default();
+    for (name, _) in flows {
+        references[name].writes.iter().for_each(|dataset| writers.entry(dataset.key()).or_default().push(name));
+    }
+    writers.retain(|_, names| names.iter().all(|name| tests.contains_key(name)));
+    writers.values_mut().for_each(|names| names.retain(|name| !tests[name].ends_with('/')));
+    let mut pending: Vec<_> = flows.iter().map(|flow| flow.0).filter(|name| !tests.contains_key(name)).collect();
+    while let Some(name) = pending.pop() {
+        let References { reads, calls, .. } = &references[name];
+        let suppliers = reads.iter().filter_map(|dataset| writers.remove(&dataset.key())).flatten();
+        let used: Vec<&str> = calls.iter().map(|callee| callee.name.as_str()).chain(suppliers).collect();
+        pending.extend(used.into_iter().filter_map(|name| tests.remove_entry(name)).map(|(name, _)| name));
     }
     tests
 }
 
 /// The name up to the end of its first part that speaks of tests.
-fn test_part(name: &str) -> Option<&str> {
+fn test_part(name: &str, skips_top: bool) -> Option<&str> {
     let mut end = 0;
     let mut parts = name.split_inclusive(['/', '#']).enumerate();
     parts.find_map(|(position, part)| {
@@ -74,7 +87,10 @@ fn test_part(name: &str) -> Option<&str> {
         let is_one_of = |word: &String, choice: &[&str]| choice.contains(&word.as_str());
         let ends = [words.first()?, words.last()?];
         let speaks_of_tests = match is_folder {
-            true => position > 0 && ends.iter().any(|it| is_one_of(it, &["test", "tests", "testing", "unittests"])),
+            true => {
+                (position > 0 || !skips_top)
+                    && ends.iter().any(|it| is_one_of(it, &["test", "tests", "testing", "unittests"]))
+            }
             false => ends.iter().any(|it| is_one_of(it, &["test", "unittest"])),
         };
         speaks_of_tests.then(|| &name[..end])

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::census::Census;
+use super::names::is_part_of;
 
 /// The variables that the same flows set and other flows read.
 #[derive(Debug, Clone, Serialize)]
@@ -22,7 +23,12 @@ pub struct SharedVariables {
 pub(super) fn find(census: &Census<'_>) -> Vec<SharedVariables> {
     let mut groups = BTreeMap::<&[usize], (BTreeMap<&String, usize>, BTreeSet<usize>)>::new();
     for users in census.datasets.values().filter(|users| users.is_variable() && !users.fillers.is_empty()) {
-        let readers: Vec<_> = users.readers.iter().filter(|flow| users.fillers != [**flow]).collect();
+        // A package and its own data flows are one unit.
+        let is_setter = |reader: usize| {
+            let (setter, reader) = (&*census.flows[users.fillers[0]].name, &*census.flows[reader].name);
+            users.fillers.len() == 1 && (setter == reader || is_part_of(reader, setter) || is_part_of(setter, reader))
+        };
+        let readers: Vec<usize> = users.readers.iter().copied().filter(|flow| !is_setter(*flow)).collect();
         if !readers.is_empty() {
             let group = groups.entry(&users.fillers).or_default();
             *group.0.entry(&users.dataset.name).or_default() += readers.len();

@@ -4,6 +4,7 @@
 //! their product. Flows that need one another move together.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use petgraph::algo::kosaraju_scc;
@@ -11,6 +12,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use serde::Serialize;
 
 use super::census::{Census, Users};
+use super::words::listed;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct WavePlace {
@@ -21,56 +23,75 @@ pub struct WavePlace {
     pub cycle: Option<usize>,
     /// What keeps it, or its cycle, out of the wave before.
     pub after: Option<String>,
+    /// The first few datasets that close its cycle. `None` if only calls do.
+    pub through: Option<String>,
 }
 
 /// What a flow, or a cycle, waits for: a flow, and the dataset that leads from it unless it is called.
 type Cause = (usize, Option<usize>);
+
+/// A flow, or the flows of a cycle.
+struct Group {
+    wave: usize,
+    cause: Option<Cause>,
+    flows: Vec<usize>,
+    datasets: BTreeSet<usize>,
+}
 
 /// By wave, and the flows of a cycle together. Tests and flows to retire have no place.
 pub(super) fn plan(census: &Census<'_>, is_retired: &[bool]) -> Vec<WavePlace> {
     let count = census.flows.len();
     let datasets: Vec<_> = census.datasets.values().filter(|it| !it.readers.is_empty()).collect();
     let graph = dependencies(census, &datasets, &|flow| !census.flows[flow].is_test && !is_retired[flow]);
+    let dataset_at = |node: usize| Some(node.checked_sub(count)? / 2);
     // For a flow its wave and itself, and for a dataset those of its last writer.
     let mut levels = vec![None::<(usize, Reverse<usize>)>; graph.node_count()];
-    let mut groups = Vec::<((usize, Option<Cause>), Vec<usize>)>::new();
+    let mut groups = Vec::<Group>::new();
     // A component comes after all that it has edges to, and those of its own members have no level yet.
     for component in kosaraju_scc(&graph) {
         let links =
             component.iter().flat_map(|&node| graph.neighbors(node).map(move |need| [node.index(), need.index()]));
         let needs = links.filter_map(|ends| {
             let (wave, Reverse(flow)) = levels[ends[1]]?;
-            Some((wave, Reverse((flow, ends.iter().find_map(|node| node.checked_sub(count))))))
+            Some((wave, Reverse((flow, ends.into_iter().find_map(dataset_at)))))
         });
         let (wave, cause) = needs.max().map_or((1, None), |(wave, Reverse(cause))| (wave + 1, Some(cause)));
         let (mut flows, read): (Vec<usize>, Vec<usize>) =
             component.iter().map(|it| it.index()).partition(|it| *it < count);
         flows.iter().for_each(|flow| levels[*flow] = Some((wave, Reverse(*flow))));
-        for dataset in read {
+        for &dataset in &read {
             levels[dataset] =
                 graph.neighbors(NodeIndex::new(dataset)).filter_map(|writer| levels[writer.index()]).max();
         }
         flows.sort_unstable();
-        groups.extend((!flows.is_empty()).then_some(((wave, cause), flows)));
+        let datasets = read.into_iter().filter_map(dataset_at).collect();
+        groups.extend((!flows.is_empty()).then_some(Group { wave, cause, flows, datasets }));
     }
-    groups.retain(|(_, flows)| !census.flows[flows[0]].is_test && !is_retired[flows[0]]);
-    groups.sort_by_key(|((wave, _), flows)| (*wave, flows[0]));
+    groups.retain(|group| !census.flows[group.flows[0]].is_test && !is_retired[group.flows[0]]);
+    groups.sort_by_key(|group| (group.wave, group.flows[0]));
     let (mut places, mut cycles) = (Vec::new(), 0);
-    for ((wave, cause), flows) in groups {
-        cycles += usize::from(flows.len() > 1);
-        let after = cause.map(|(flow, dataset)| match dataset {
+    for group in groups {
+        let is_cycle = group.flows.len() > 1;
+        cycles += usize::from(is_cycle);
+        let after = group.cause.map(|(flow, dataset)| match dataset {
             Some(dataset) => format!("{}, which writes {}", census.short(flow), datasets[dataset].dataset),
             None => format!("{}, which it calls", census.short(flow)),
         });
-        let cycle = (flows.len() > 1).then_some(cycles);
-        let place =
-            |flow: &usize| WavePlace { wave, flow: census.flows[*flow].name.clone(), cycle, after: after.clone() };
-        places.extend(flows.iter().map(place));
+        let through =
+            (!group.datasets.is_empty()).then(|| listed(group.datasets.iter().map(|it| &datasets[*it].dataset)));
+        places.extend(group.flows.iter().map(|flow| WavePlace {
+            wave: group.wave,
+            flow: census.flows[*flow].name.clone(),
+            cycle: is_cycle.then_some(cycles),
+            after: after.clone(),
+            through: through.clone(),
+        }));
     }
     places
 }
 
-/// An edge leads to what is needed. The flows come first among the nodes.
+/// An edge leads to what is needed. The flows come first among the nodes, and then each dataset has two. A flow that
+/// fills what it reads, as all that keep a log do, waits at the second, and only for the writers that do not read it.
 fn dependencies(census: &Census<'_>, datasets: &[&Users], moves: &dyn Fn(usize) -> bool) -> DiGraph<(), ()> {
     let mut graph = DiGraph::new();
     let flows: Vec<_> = census.flows.iter().map(|_| graph.add_node(())).collect();
@@ -78,12 +99,19 @@ fn dependencies(census: &Census<'_>, datasets: &[&Users], moves: &dyn Fn(usize) 
         graph.extend_with_edges(flow.callees.iter().filter(|it| moves(**it)).map(|it| (flows[caller], flows[*it])));
     }
     for users in datasets {
-        let dataset = graph.add_node(());
+        let [for_readers, for_keepers] = [graph.add_node(()), graph.add_node(())];
         // A job hands its variables down to the flows that it runs, and must not wait for them in a circle.
         let is_handed_down = |flow: usize| users.is_variable() && !census.flows[flow].callees.is_empty();
-        let fillers = users.fillers.iter().filter(|flow| moves(**flow) && !is_handed_down(**flow));
-        graph.extend_with_edges(fillers.map(|flow| (dataset, flows[*flow])));
-        graph.extend_with_edges(users.readers.iter().filter(|it| moves(**it)).map(|flow| (flows[*flow], dataset)));
+        for &filler in users.fillers.iter().filter(|flow| moves(**flow) && !is_handed_down(**flow)) {
+            graph.add_edge(for_readers, flows[filler], ());
+            if users.readers.binary_search(&filler).is_err() {
+                graph.add_edge(for_keepers, flows[filler], ());
+            }
+        }
+        for &reader in users.readers.iter().filter(|flow| moves(**flow)) {
+            let is_keeper = users.writers.binary_search(&reader).is_ok();
+            graph.add_edge(flows[reader], if is_keeper { for_keepers } else { for_readers }, ());
+        }
     }
     graph
 }

@@ -6,6 +6,7 @@ mod script;
 mod tests;
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use braid_schema::{Diagnostic, Dialect, Format, SourceFile};
@@ -17,6 +18,9 @@ use crate::{dbt, file_key, secrets};
 
 /// The largest file that is read.
 pub const MAX_FILE_BYTES: usize = 256 << 20;
+
+/// The most files that the note on one skipped script names.
+const MAX_LAUNCHED: usize = 1000;
 
 /// Why a file is not imported.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -78,7 +82,9 @@ fn read(
     }
     let format = match named {
         Some(format) if !text.contains('\0') => format,
-        _ => choose(content::examine(bytes, &text, expected), expected)?,
+        _ => {
+            choose(content::examine(bytes, &text, expected), expected).map_err(|why| with_launched(why, path, &text))?
+        }
     };
     if undecodable {
         let message = format!("the file is not valid {}: save it as UTF-8", encoding.name());
@@ -98,6 +104,25 @@ fn with_line_feeds(text: Cow<'_, str>) -> String {
     let mut joined = String::with_capacity(text.len()) + lines.next().unwrap_or_default();
     lines.for_each(|line| joined.extend(["\n", line.strip_prefix('\n').unwrap_or(line)]));
     joined
+}
+
+/// Tells which flows' files a skipped shell script or crontab names, since that is how many flows are started.
+fn with_launched(why: Unreadable, path: &str, text: &str) -> Unreadable {
+    static FLOW_FILE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?i)[\w.-]{1,200}\.(ktr|kjb|hpl|hwf|dtsx|sql)\b").expect("the pattern is valid"));
+    let name = file_key(path);
+    let is_launcher = text.starts_with("#!")
+        || name.contains("cron")
+        || [".sh", ".bash", ".ksh", ".bat", ".cmd", ".ps1", ".py"].iter().any(|extension| name.ends_with(extension));
+    match why {
+        Unreadable::Skipped(mut note) if is_launcher => {
+            let named = FLOW_FILE.find_iter(text.as_bytes()).map(|found| String::from_utf8_lossy(found.as_bytes()));
+            let named: Vec<_> = named.collect::<BTreeSet<_>>().into_iter().take(MAX_LAUNCHED).collect();
+            note.message.extend((!named.is_empty()).then(|| format!(", and may start {}", named.join(", "))));
+            Unreadable::Skipped(note)
+        }
+        other => other,
+    }
 }
 
 /// The content decides. The extension only speaks for a file whose content does not.

@@ -168,7 +168,8 @@ fn a_mistake_in_the_settings_is_named() {
         "exclude = ['[a']",
         "[aliases]\nspend_v = 'nowhere'",
         "[aliases]\na.b = 'c'",
-        "tests = ['tset']",
+        "tests = ['tset']\n[variables]\nschema = 'a'\nshcema = 'b'",
+        "exclude = [\"etl\\x.sql\"]",
     ];
     let told = told.map(|settings| {
         fs::write(folder.path().join("my.toml"), settings).unwrap();
@@ -277,4 +278,31 @@ fn an_empty_repository_has_a_report() {
     let server = server();
     check(&server.ask("{ findings { figures { value } highlights { text } } }"), expect!["[0, 0, 0, 0, 0, 0, 0] []"]);
     assert_eq!(["/report.html", "/report.xlsx"].map(|route| download(&server, route).0), [200; 2]);
+}
+
+#[test]
+fn what_a_database_a_script_or_an_unread_job_may_start_is_no_candidate() {
+    let server = server();
+    let step =
+        |name: &str| format!("CREATE PROCEDURE {name} @day INT AS INSERT INTO t_{name} SELECT n FROM s WHERE n = @day");
+    let steps = ["a", "b", "c", "d", "e", "f", "g"].map(|name| (format!("p/{name}.sql"), step(name)));
+    ingest(&server, &steps.each_ref().map(|(path, text)| (path.as_str(), text.as_str())));
+    ingest(
+        &server,
+        &[
+            ("p/main.sql", "CREATE PROCEDURE main AS BEGIN EXEC a 1; EXEC b 1; EXEC c 1; EXEC d 1; EXEC e 1; END"),
+            ("p/audit.sql", "CREATE TRIGGER audit ON t_a AFTER INSERT AS INSERT INTO log SELECT n FROM inserted"),
+            ("p/view.sql", "CREATE VIEW v AS SELECT n FROM t_a"),
+            ("p/cron.sh", "sqlcmd -P hunter2 -i /etl/f.sql"),
+        ],
+    );
+    let verdicts = || server.ask(&format!("{{ findings {{ {RETIREMENT} }} }}"));
+    check(&verdicts(), expect![""]);
+    check(&server.ask("{ findings { missing { nodes { kind name } } } }"), expect![""]);
+    ingest(&server, &[("p/monthly.kjb", "<job><entries>")]);
+    check(&verdicts(), expect![""]);
+
+    server.ask(r#"mutation { forgetUnreadFiles(prefix: "") }"#);
+    server.ask(r#"mutation { setReportSettings(settings: { entryPoints: ["mian.sql", "a.sql"], readOutside: [] }) { revision } }"#);
+    check(&server.ask("{ findings { retirementDoubts entryPoints { nodes { flow } } } }"), expect![""]);
 }

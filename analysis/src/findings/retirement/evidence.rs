@@ -24,6 +24,9 @@ pub(super) fn of(census: &Census<'_>, reach: &Reach, flow: usize) -> Vec<String>
         Standing::Needed { why: Need::Runs(callee), .. } => {
             evidence.push(format!("It runs {}, which is needed.", census.short(*callee)));
         }
+        Standing::Needed { why: Need::Unread(file), .. } => {
+            evidence.push(format!("{} was not read, and may start it.", census.estate.files[*file].path));
+        }
         Standing::Needed { why: Need::Clue, .. } => evidence.extend(clues(census, reach, flow, true)),
         _ => evidence.extend(output(census, reach, flow)),
     }
@@ -36,7 +39,8 @@ fn calls(census: &Census<'_>, position: usize) -> Vec<String> {
     let disabled = flow.disabled_calls.iter();
     let disabled = disabled.map(|(caller, step)| format!("\"{}\" in {}", name_in_file(step), census.short(*caller)));
     let evidence = [
-        (flow.callers.is_empty() && flow.disabled_calls.is_empty()).then(|| "Nothing calls it.".to_owned()),
+        (flow.callers.is_empty() && flow.disabled_calls.is_empty())
+            .then(|| "No flow that was read calls it.".to_owned()),
         unless_none(callers.len(), |_| {
             format!("It is called by {}, which no entry point reaches.", census.listed(callers))
         }),
@@ -101,7 +105,11 @@ pub(super) fn doubts(
     });
     let notifying = steps(&|it| matches!(it, Operation::Pass { effect: SideEffect::Notify }));
     let has_file = flow.references.writes.iter().any(|dataset| dataset.kind == DatasetKind::File);
+    let is_tested = flow.callers.iter().any(|caller| census.flows[*caller].is_test)
+        || flow.writes.iter().any(|dataset| census.datasets[dataset].test_readers > 0);
     let own = [
+        (is_tested && census.estate.tests_are_guessed)
+            .then(|| "The tests that use it were told by their names, and may be production.".to_owned()),
         unknown.map(|steps| format!("What it does in {steps} is not known.")),
         notifying.map(|steps| format!("It sends a message in {steps}.")),
         has_file.then(|| "It writes a file, which someone outside may fetch.".to_owned()),
@@ -148,6 +156,7 @@ pub(super) fn general_doubts(census: &Census<'_>, index: &LineageIndex, missing:
         }),
         (!are_named(census))
             .then(|| "The settings name no entry points, and a scheduler may start any flow.".to_owned()),
+        census.estate.has_idle_names.then(|| "A name in the settings matches nothing, and may be mistyped.".to_owned()),
         census.estate.is_read_outside.is_none().then(|| {
             "The settings do not say what is read from outside, and a report or a person may read any table.".to_owned()
         }),

@@ -1,12 +1,13 @@
 //! Which flows are in use: those that entry points call, and those whose output such flows need.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use braid_schema::{Dataset, DatasetKey};
 use rayon::prelude::*;
 
+use crate::findings::FileStatus;
 use crate::findings::census::{Census, holds_data};
-use crate::findings::launch::is_switched_off;
+use crate::findings::launch::{are_named, is_switched_off};
 use crate::findings::names::path_of;
 use crate::lineage::{Blocker, BlockerKind, LineageIndex};
 
@@ -35,6 +36,8 @@ pub(super) enum Need {
     Runs(usize),
     /// One of its clues names it or its output.
     Clue,
+    /// The file at this position was not read, and may start it.
+    Unread(usize),
 }
 
 /// Something that was not understood, and may use a flow.
@@ -75,6 +78,7 @@ impl Reach {
         let clues: Vec<_> = clues.collect();
         let pointed_at = (0..clues.len()).filter(|flow| clues[*flow].iter().any(|clue| clue.is_pointed));
         search.keep(pointed_at.map(|flow| (flow, Need::Clue)).collect(), false);
+        search.keep(launched_by_unread(census), false);
         Self { standings: search.standings, clues }
     }
 }
@@ -113,7 +117,7 @@ impl<'a> Search<'a> {
 
     /// Marks these flows as needed, and all that they need in turn. The nearest reason is the one that is kept.
     fn keep(&mut self, needs: Vec<(usize, Need)>, is_certain: bool) {
-        let (census, mut pending) = (self.census, std::collections::VecDeque::from(needs));
+        let (census, mut pending) = (self.census, VecDeque::from(needs));
         while let Some((flow, why)) = pending.pop_front() {
             if self.standings[flow].is_in_use() || census.flows[flow].is_test {
                 continue;
@@ -128,11 +132,30 @@ impl<'a> Search<'a> {
     }
 }
 
+/// The flows whose files a skipped script names. While entry points are only assumed, a file that failed may be the job
+/// of any flow that seems uncalled.
+fn launched_by_unread(census: &Census<'_>) -> Vec<(usize, Need)> {
+    let files = || census.estate.files.iter().enumerate().filter(|(_, file)| !file.is_test);
+    let mut named = BTreeMap::new();
+    for (position, file) in files().filter(|(_, file)| file.is_of_unknown_format()) {
+        let words = file.diagnostics.iter().flat_map(|it| it.message.split([' ', ','])).filter(|it| it.contains('.'));
+        named.extend(words.map(|word| (word.to_lowercase(), position)));
+    }
+    let failed = files().find(|(_, file)| file.status == FileStatus::Failed).filter(|_| !are_named(census));
+    let launched = census.production().filter_map(|(position, flow)| {
+        let file = path_of(&flow.name).rsplit('/').next().unwrap_or_default().to_lowercase();
+        let is_uncalled = census.callers(position).next().is_none();
+        let starter = named.get(&file).copied().or(failed.filter(|_| is_uncalled).map(|it| it.0))?;
+        Some((position, Need::Unread(starter)))
+    });
+    launched.collect()
+}
+
 /// Each missing callee as the fixed texts of its file's name, which variables part, with the flow that calls it.
 type Unresolved = Vec<(Vec<String>, Blocker)>;
 
 fn unresolved_calls(census: &Census<'_>) -> Unresolved {
-    let mut calls = std::collections::BTreeMap::new();
+    let mut calls = BTreeMap::new();
     for (_, flow) in census.production() {
         for callee in flow.references.calls.iter().filter(|callee| callee.missing) {
             let (flow, subject) = (flow.name.clone(), Some(callee.name.clone()));

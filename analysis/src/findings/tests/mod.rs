@@ -51,6 +51,7 @@ fn estate(flows: impl IntoIterator<Item = (impl AsRef<str>, Flow)>) -> Estate {
         flow: flow.into(),
         is_test: name.as_ref().contains("test"),
         is_entry_point: name.as_ref().starts_with('*'),
+        is_trigger: false,
     });
     let mut flows: Vec<_> = members.collect();
     flows.sort_by(|a, b| a.name.cmp(&b.name));
@@ -58,6 +59,7 @@ fn estate(flows: impl IntoIterator<Item = (impl AsRef<str>, Flow)>) -> Estate {
         flows,
         files: Vec::new(),
         tests_are_guessed: false,
+        has_idle_names: false,
         is_read_outside: Some(Box::new(|dataset| dataset.name == "report")),
         is_written_outside: Box::new(|dataset| dataset.name == "upload"),
         identity: Arc::default(),
@@ -107,4 +109,19 @@ fn tests_are_told_by_whole_words_unless_production_runs_them() {
     found.sort_unstable();
     assert_eq!(found, ["test/ETLTest/", "test/TestCount.ktr", "test/x.xml#m_load_test"]);
     assert!(guess_tests(&flows[..3]).is_empty(), "an estate is never all tests");
+}
+
+#[test]
+fn a_flow_that_loads_laboratory_tests_is_production_and_a_top_folder_may_hold_tests() {
+    let flows = [
+        ("etl/summary", "<lab <orders"),
+        ("etl/load_lab_test", "<kinds >lab"),
+        ("etl/test_kinds", ">kinds"),
+        ("etl/test_summary", "<lab"),
+        ("tests/seed", ">orders"),
+    ];
+    let flows = flows.map(|(name, words)| (name, sketched(words)));
+    let mut found: Vec<_> = guess_tests(&flows.each_ref().map(|(name, flow)| (*name, flow))).into_keys().collect();
+    found.sort_unstable();
+    assert_eq!(found, ["etl/test_summary", "tests/seed"]);
 }

@@ -45,7 +45,13 @@ fn each_flow_is_in_the_first_wave_after_all_that_it_needs() {
         let place = |at: usize| findings.waves.iter().find(|it| *it.flow == format!("f{at}")).unwrap();
         let all = || 0..flows.len();
         let needs = |at: usize, other: usize| {
-            let is_filled = |word: &str| word.starts_with('<') && flows[other].contains(&word.replace('<', ">"));
+            let keeps =
+                |flow: usize, word: &str| flows[flow].contains(word) && flows[flow].contains(&word.replace('<', ">"));
+            let is_filled = |word: &str| {
+                word.starts_with('<')
+                    && flows[other].contains(&word.replace('<', ">"))
+                    && !(keeps(at, word) && keeps(other, word))
+            };
             at != other && flows[at].split(' ').any(|word| word == format!("!f{other}") || is_filled(word))
         };
         let mut reaches: Vec<Vec<_>> =

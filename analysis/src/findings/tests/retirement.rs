@@ -33,9 +33,9 @@ fn the_unreachable_the_disabled_and_the_needed_are_told_apart() {
             fees Unreachable: 1 test calls it. No flow in use is known to read fees (db). Tests read fees (db).
             helper Disabled: It is called by old, which no entry point reaches. No flow in use is known to read scratch (db).
             old Disabled: Its call is disabled: "old" in job. Flows that are called write facts (db) too.
-            calendar Needed: Nothing calls it. It is the only writer of calendar (db), which 1 flow in use reads.
-            dates Needed: Nothing calls it. It is the only writer of dates (db), which 1 flow in use reads.
-            export Needed: Nothing calls it. It is the only writer of report (db), which is read from outside.
+            calendar Needed: No flow that was read calls it. It is the only writer of calendar (db), which 1 flow in use reads.
+            dates Needed: No flow that was read calls it. It is the only writer of dates (db), which 1 flow in use reads.
+            export Needed: No flow that was read calls it. It is the only writer of report (db), which is read from outside.
             job DisabledSteps: It is in use, and holds 1 disabled step: "old".
         "#]],
     );
@@ -54,12 +54,12 @@ fn what_was_not_understood_keeps_the_flows_that_it_points_at() {
             ("other.ktr", ">y"),
         ],
         expect![[r#"
-            other.ktr Unreachable?: Nothing calls it. No flow in use is known to read y (db).
-            a Needed: Nothing calls it. It is the only writer of fired (db), which 1 flow in use reads.
-            b Needed?: Nothing calls it. "run(named)" in job is not understood, and names named (db).
-            c Needed?: Nothing calls it. It is the only writer of deep (db), which 1 flow in use reads.
-            d Needed?: Nothing calls it. job reads ${schema}.spelled (db), which may be dw.spelled (db).
-            load_x.ktr Needed?: Nothing calls it. job calls load_${table}.ktr, which was not found and may be this flow.
+            other.ktr Unreachable?: No flow that was read calls it. No flow in use is known to read y (db).
+            a Needed: No flow that was read calls it. It is the only writer of fired (db), which 1 flow in use reads.
+            b Needed?: No flow that was read calls it. "run(named)" in job is not understood, and names named (db).
+            c Needed?: No flow that was read calls it. It is the only writer of deep (db), which 1 flow in use reads.
+            d Needed?: No flow that was read calls it. job reads ${schema}.spelled (db), which may be dw.spelled (db).
+            load_x.ktr Needed?: No flow that was read calls it. job calls load_${table}.ktr, which was not found and may be this flow.
         "#]],
     );
 }
@@ -69,7 +69,7 @@ fn a_table_that_a_variable_names_may_be_any() {
     check(
         &[("*job", "<${table}"), ("a", ">orders")],
         expect![[r#"
-        a Unreachable?: Nothing calls it. No flow in use is known to read orders (db). job reads ${table} (db), which may be orders (db).
+        a Unreachable?: No flow that was read calls it. No flow in use is known to read orders (db). job reads ${table} (db), which may be orders (db).
     "#]],
     );
 }
@@ -120,4 +120,12 @@ fn retiring_every_candidate_takes_nothing_from_the_flows_that_stay() {
             assert!(!gone.iter().any(|at| word == format!("!f{at}") || is_written(at)), "{word} in {flows:?}");
         }
     }
+}
+
+#[test]
+fn neither_a_circle_of_calls_nor_a_package_beside_packages_with_parts_is_a_candidate() {
+    assert!(of_sketches(&[("a", "!b >x"), ("b", "!a")]).retirement.is_empty());
+    let packages =
+        [("p/a", "!p/a#flow"), ("p/a#flow", ">a"), ("p/b", "!p/b#flow"), ("p/b#flow", ">b"), ("p/fact", "<a >fact")];
+    assert!(of_sketches(&packages).retirement.is_empty());
 }

@@ -135,8 +135,10 @@ fn show(report: &Report, [page, workbook, settings]: &[String; 3], is_starter: b
         let value = format!("{}{}", if figure.at_least { "at least " } else { "" }, counted(figure.value, figure.unit));
         [figure.label.to_owned(), value, figure.tests.map(number).unwrap_or_default(), figure.detail.clone()]
     });
-    table(["figure", ">production", ">tests", "detail"], rows)?;
-    say("")?;
+    if !findings.inventory.is_empty() {
+        table(["figure", ">production", ">tests", "detail"], rows)?;
+        say("")?;
+    }
     findings.highlights.iter().try_for_each(|highlight| say(format!("- {}", highlight.text)))?;
     findings.cuts.iter().try_for_each(|cut| say(format!("- Cut short: {}", cut.text)))?;
     if !findings.cuts.is_empty() {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 
 use crate::service::findings::ReportSettings;
@@ -52,7 +52,12 @@ impl SettingsFile {
             let bytes = std::fs::read(path)?;
             let (text, _, is_garbled) = encoding_rs::UTF_8.decode(&bytes);
             ensure!(!is_garbled && !text.contains('\0'), "save the file as UTF-8");
-            let file: Self = toml::from_str(&text.replace("\r\n", "\n").replace('\r', "\n"))?;
+            let text = text.replace("\r\n", "\n").replace('\r', "\n");
+            let file: Self = toml::from_str(&text).map_err(|error: toml::de::Error| {
+                let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+                let is_path = before.rsplit('\n').next().is_some_and(|line| line.contains('\\'));
+                anyhow!("{error}{}", if is_path { "Write a path with /, or in single quotes." } else { "" })
+            })?;
             file.report_settings().check()?;
             Ok(file)
         };

@@ -54,7 +54,7 @@ fn list<'a>(setting: &str, names: impl Iterator<Item = &'a str>) -> String {
     match lines.len() {
         0 => format!("# {setting} = []\n"),
         1..=MAX_OFFERED => format!("# {setting} = [\n{}# ]\n", lines.concat()),
-        count => format!("## The report lists all {count}.\n# {setting} = []\n"),
+        count => format!("## The report lists all {count}, which a few globs may cover.\n# {setting} = [\"folder\"]\n"),
     }
 }
 

@@ -203,6 +203,8 @@ objects! {
         cycle: Option<usize>,
         /// What keeps it, or its cycle, out of the wave before.
         after: Option<String>,
+        /// The first few datasets that close its cycle.
+        through: Option<String>,
     }
 
     /// The variables that the same flows set and other flows read.

@@ -16,6 +16,7 @@ const DETAILS: [Topic; 3] = [Topic::Inventory, Topic::RowQueries, Topic::Connect
 
 pub(super) fn summary(report: &Report, layouts: &[&Layout]) -> Markup {
     let findings = &report.findings;
+    let figures: &[Figure] = if findings.inventory.is_empty() { &[] } else { &findings.figures };
     let layout = |topic| layouts.iter().find(|layout| layout.topic == Some(topic));
     let highlights = findings.highlights.iter().filter(|it| !DETAILS.contains(&it.topic)).take(MAX_HIGHLIGHTS);
     let highlights: Vec<_> = highlights.filter_map(|it| Some((it, layout(it.topic)?))).collect();
@@ -29,8 +30,9 @@ pub(super) fn summary(report: &Report, layouts: &[&Layout]) -> Markup {
                 }
             }
             (reservations(report))
+            @if figures.is_empty() { p.notice { "No flow was read. " a href="#files" { "See what came of each file." } } }
             ul.figures {
-                @for (figure, position) in findings.figures.iter().zip(1..) {
+                @for (figure, position) in figures.iter().zip(1..) {
                     (tile(figure, position, layout(figure.topic).map_or("summary", |layout| layout.id)))
                 }
             }
@@ -45,9 +47,9 @@ pub(super) fn summary(report: &Report, layouts: &[&Layout]) -> Markup {
                     }
                 }
             }
-            h2 { "How the figures are counted" }
+            @if !figures.is_empty() { h2 { "How the figures are counted" } }
             ol.methods {
-                @for (figure, position) in findings.figures.iter().zip(1..) {
+                @for (figure, position) in figures.iter().zip(1..) {
                     li #{ "method-" (position) } { b { (figure.label) ". " } (figure.method) }
                 }
             }

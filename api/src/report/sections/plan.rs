@@ -123,13 +123,14 @@ pub(super) fn waves(findings: &Findings) -> Section<'_> {
         title: "Migration waves",
         topic: Some(Topic::Waves),
         method: "A flow moves after those that it calls, and those that fill the tables, files and variables that it \
-            reads. Flows that need one another form a cycle, and move together. Tests and candidates for retirement are left \
+            reads. Flows that need one another form a cycle, and move together, but not for a table that each both \
+            reads and writes. Tests and candidates for retirement are left \
             out, and what is missing orders nothing.",
         if_empty: "There is no flow to move.",
-        columns: &[(">Wave", 9), ("Flow", 80), (">Cycle", 9), ("It, or its cycle, waits for", 90)],
+        columns: &[(">Wave", 9), ("Flow", 80), (">Cycle", 9), ("Closed by", 50), ("It, or its cycle, waits for", 90)],
     };
     Section::of(&LAYOUT, &findings.waves, |_, it| {
-        let after = it.after.as_deref().map_or(Cell::Empty, Cell::text);
-        vec![Cell::Number(it.wave), Cell::flow(&it.flow), Cell::optional(it.cycle), after]
+        let [through, after] = [&it.through, &it.after].map(|text| text.as_deref().map_or(Cell::Empty, Cell::text));
+        vec![Cell::Number(it.wave), Cell::flow(&it.flow), Cell::optional(it.cycle), through, after]
     })
 }

@@ -8,10 +8,10 @@ use std::sync::Arc;
 use braid_analysis::findings::{File, FileStatus};
 use braid_analysis::lineage::LineageIndex;
 use braid_formats::{Estate, FileSet, Imported, Unreadable, connections};
-use braid_schema::{Diagnostic, Dialect, Flow, Identity, IdentityRule, SourceFile, TableDefinition};
+use braid_schema::{Dataset, Diagnostic, Dialect, Flow, Identity, IdentityRule, SourceFile, TableDefinition};
 use rayon::prelude::*;
 
-use super::subject::{Named, Subject};
+use super::subject::{Named, Subject, is_trigger};
 use super::{Prepared, ReportSettings};
 use crate::error::{Code, Result};
 use crate::service::upload::{Recognized, recognize};
@@ -51,6 +51,7 @@ pub(crate) fn read_loose(
     let mut pile = Pile::of(files, dialect);
     let (aliases, naming): (Vec<_>, Vec<_>) = rules.into_iter().partition(|it| matches!(it, RuleChange::Alias { .. }));
     let mut rules = settle(naming, &LineageIndex::default(), &Identity::default())?;
+    let idle = pile.idle(&rules);
     let mut subject = pile.read(identity(&rules)?, tick);
     // An alias is given by a name, which only the flows tie to a dataset.
     if !aliases.is_empty() {
@@ -61,7 +62,9 @@ pub(crate) fn read_loose(
         subject = pile.read(identity(&rules)?, &|| ());
     }
     subject.add_unread(pile.unread);
-    subject.prepare(settings)
+    let mut prepared = subject.prepare(settings)?;
+    prepared.warnings.extend(idle);
+    Ok(prepared)
 }
 
 fn settle(changes: Vec<RuleChange>, index: &LineageIndex, naming: &Identity) -> Result<Vec<IdentityRule>> {
@@ -97,6 +100,29 @@ impl Pile {
             }
         }
         pile
+    }
+
+    /// A warning for each variable or connection that no file names, since it is likely to be mistyped.
+    fn idle(&self, rules: &[IdentityRule]) -> Vec<String> {
+        let mut named: Vec<(&str, &str)> = Vec::new();
+        for rule in rules {
+            match rule {
+                IdentityRule::Variable { name, .. } => named.push(("variables", name.as_str())),
+                IdentityRule::Connection { namespace, .. } if namespace != Dataset::DEFAULT_NAMESPACE => {
+                    named.push(("connections", namespace.as_str()));
+                }
+                _ => {}
+            }
+        }
+        for (file, _) in self.sources.values() {
+            if named.is_empty() {
+                break;
+            }
+            // Files hold a host and its database, or a scope and its variable, apart.
+            let text = file.text.to_lowercase();
+            named.retain(|(_, name)| !name.to_lowercase().split(['/', ':']).all(|part| text.contains(part)));
+        }
+        named.iter().map(|(setting, name)| format!("In {setting}, \"{name}\" stands in no file.")).collect()
     }
 
     fn set_aside(&mut self, path: String, (Unreadable::Failed(why) | Unreadable::Skipped(why)): Unreadable) {
@@ -172,9 +198,17 @@ impl Estate for Witness<'_> {
 fn named(source: &SourceFile, Imported { flows, mut diagnostics }: Imported) -> (Vec<Named>, File) {
     let path = Arc::<str>::from(source.path.as_str());
     let flows = flows.into_iter().map(|flow| {
+        let is_trigger = is_trigger(&flow.diagnostics);
         diagnostics.extend(flow.diagnostics);
         let name = flow.part.map_or_else(|| path.clone(), |part| format!("{path}#{part}").into());
-        Named { name, path: path.clone(), format: source.format, model: Arc::new(flow.flow), is_tagged_test: false }
+        Named {
+            name,
+            path: path.clone(),
+            format: source.format,
+            model: Arc::new(flow.flow),
+            is_tagged_test: false,
+            is_trigger,
+        }
     });
     let flows: Vec<_> = flows.collect();
     diagnostics.sort_by_key(|diagnostic| diagnostic.line);

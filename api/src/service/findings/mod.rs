@@ -18,7 +18,7 @@ pub(crate) use loose::{LooseFile, read_loose};
 use rayon::prelude::*;
 pub(crate) use settings::ReportSettings;
 pub(crate) use subject::{Mapping, Prepared, Report};
-use subject::{Named, Subject};
+use subject::{Named, Subject, is_trigger};
 use tokio::sync::Mutex;
 
 use super::{FileReport, Service, compute};
@@ -82,6 +82,7 @@ impl Service {
             path: flow.path.clone(),
             format: flow.source.format,
             model: flow.model.clone(),
+            is_trigger: is_trigger(&flow.diagnostics),
             is_tagged_test: flow.tags.iter().any(|tag| tag.eq_ignore_ascii_case("test")),
         });
         let files = catalog.files.values().map(|file| {

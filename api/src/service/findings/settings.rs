@@ -88,6 +88,9 @@ impl Globs {
         for (position, glob) in given.iter().enumerate() {
             let glob = fold(glob.trim());
             let glob = glob.trim_start_matches("./").trim_end_matches('/');
+            if glob.contains(char::is_control) {
+                return Err(invalid(&format!("{glob:?} holds a control character: write a path with /")));
+            }
             if glob.is_empty() {
                 return Err(invalid(&"a glob cannot be empty"));
             }

@@ -31,13 +31,14 @@ pub(super) struct Named {
     pub format: Format,
     pub model: Arc<Flow>,
     pub is_tagged_test: bool,
+    pub is_trigger: bool,
 }
 
 /// An estate that is ready to be assessed.
 pub(crate) struct Prepared {
     estate: Estate,
     guessed_tests: BTreeSet<String>,
-    warnings: Vec<String>,
+    pub(super) warnings: Vec<String>,
 }
 
 pub(crate) struct Report {
@@ -79,7 +80,7 @@ impl Subject {
 
     pub fn prepare(mut self, settings: &ReportSettings) -> Result<Prepared> {
         let globs = settings.globs()?;
-        let warnings = self.warnings(&globs, settings);
+        let (warnings, has_idle_names) = self.warnings(&globs, settings);
         let [exclude, tests, entry_points, read_outside, written_outside] = globs;
         self.flows.retain(|flow| !exclude.hold_name(&flow.name));
 
@@ -95,6 +96,7 @@ impl Subject {
             flow: flow.model.clone(),
             is_test: flow.is_tagged_test || is_test(&flow.name),
             is_entry_point: entry_points.hold_name(&flow.name),
+            is_trigger: flow.is_trigger,
         });
         let members: Vec<_> = members.collect();
         let mut holds_only_tests = HashMap::new();
@@ -118,6 +120,7 @@ impl Subject {
             flows: members,
             files: self.files,
             tests_are_guessed: !guessed_tests.is_empty(),
+            has_idle_names,
             is_read_outside: match settings.read_outside {
                 Some(_) => Some(Box::new(move |dataset| read_outside.hold_dataset(dataset))),
                 None => None,
@@ -129,27 +132,35 @@ impl Subject {
         Ok(Prepared { estate, guessed_tests, warnings })
     }
 
+    /// With whether one is about a name that would keep a flow in use.
     fn warnings(
         &self,
         [exclude, tests, entry_points, read, written]: &[Globs; 5],
         settings: &ReportSettings,
-    ) -> Vec<String> {
+    ) -> (Vec<String>, bool) {
         let flows = || self.flows.iter().map(|flow| &*flow.name);
         let names = || flows().chain(self.files.iter().map(|file| &*file.path));
         let mut warnings = Vec::new();
         for globs in [exclude, tests] {
             warnings.extend(globs.idle(names().flat_map(|name| globs.matching_name(name)), "file or flow"));
         }
-        warnings.extend(entry_points.idle(flows().flat_map(|name| entry_points.matching_name(name)), "flow"));
+        let mut grave = entry_points.idle(flows().flat_map(|name| entry_points.matching_name(name)), "flow");
         if settings.read_outside.iter().flatten().chain(&settings.written_outside).next().is_some() {
             let references = self.flows.par_iter().map(|flow| References::of(&flow.model));
             let datasets: BTreeSet<_> = references.flat_map_iter(|it| it.reads.into_iter().chain(it.writes)).collect();
-            for globs in [read, written] {
-                warnings.extend(globs.idle(datasets.iter().flat_map(|it| globs.matching_dataset(it)), "table or file"));
-            }
+            let idle =
+                |globs: &Globs| globs.idle(datasets.iter().flat_map(|it| globs.matching_dataset(it)), "table or file");
+            grave.extend(idle(read));
+            warnings.extend(idle(written));
         }
-        warnings
+        let has_grave = !grave.is_empty();
+        ([grave, warnings].concat(), has_grave)
     }
+}
+
+/// By the diagnostics of a flow.
+pub(super) fn is_trigger(diagnostics: &[Diagnostic]) -> bool {
+    diagnostics.iter().any(|diagnostic| diagnostic.code == "TRIGGER")
 }
 
 impl Prepared {

@@ -140,7 +140,10 @@ impl<'a, 'e> Writer<'a, 'e> {
             self.catalog.made_nearby = callees.temporary_tables.clone();
         }
         routine.parameters.iter().for_each(|parameter| self.catalog.declare_parameter(&parameter.name));
-        routine.trigger_on.iter().for_each(|table| self.catalog.enter_trigger(table));
+        if let Some(table) = &routine.trigger_on {
+            self.catalog.enter_trigger(table);
+            self.diagnostics.push(Diagnostic::note("TRIGGER", format!("the database runs it when {table} changes")));
+        }
     }
 
     pub fn write(&mut self, nodes: &[Node<'_>]) {
