@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { after, test } from "node:test";
@@ -85,6 +85,13 @@ test("an empty repository takes a drop of a folder, a zip and a file, in batches
   await follow("Import");
   await page.locator("input[webkitdirectory]").setInputFiles(join(folder, "more"));
   await page.getByRole("link", { name: "Unchanged 1" }).waitFor();
+
+  const large = folderOf(t, { "rows.csv": "a,b\n".repeat(20_000), "dump.sql": "SELECT 1;\n".repeat(8_000) });
+  const paths = ["rows.csv", "dump.sql"].map((name) => join(large, name));
+  paths.forEach((path) => truncateSync(path, 257 << 20));
+  await drop(page, paths);
+  await page.getByText("0 files of 2 stored").waitFor();
+  await shows(/dump.sql\s+Failed[^]*larger than 256 MiB[^]*rows.csv\s+Skipped/);
 });
 
 test("names that look like markup, formulas or addresses stay text", async (t) => {
@@ -135,7 +142,7 @@ test("names that look like markup, formulas or addresses stay text", async (t) =
 });
 
 test("what is absent, wrong or unreachable is said plainly", async (t) => {
-  const { page, complaints, open, after, follow, press, shows } = await emptyRepository(t);
+  const { server, page, complaints, open, after, follow, press, shows } = await emptyRepository(t);
   const expectations = {
     "/flow?name=gone.sql": /There is no flow “gone.sql”/,
     "/pattern?id=gone": /This candidate is gone/,
@@ -150,6 +157,9 @@ test("what is absent, wrong or unreachable is said plainly", async (t) => {
     await open(address);
     await shows(expected);
   }
+  await server.ask('mutation { ingest(files: [{ path: "cut.ktr", text: "<transformation>" }]) { revision } }');
+  await open("/");
+  await shows(/1 file failed or had no known format/);
   await page.route("/graphql", (route) => route.abort());
   await follow("Flows");
   await shows(/Braid did not answer/);

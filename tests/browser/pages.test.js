@@ -312,3 +312,15 @@ test("a flow too large to draw says so, and is drawn around any of its steps", a
   await after(page.getByLabel("Selected step").selectOption("419"));
   assert.equal(await page.locator("[data-key='419'][aria-pressed=true]").count(), 1);
 });
+
+test("a write that ends after its page was left leaves the user where they are", async (t) => {
+  const { page, open, follow } = await tab(t, chromium, server);
+  await open("/multi-flow?name=slow&add=requirements/ir3.sql");
+  const held = new Promise((resolve) => page.route("/graphql", resolve, { times: 1 }));
+  await page.getByRole("button", { name: "Add it this way" }).click();
+  const route = await held;
+  await follow("Files");
+  await route.continue();
+  await page.getByText("is in slow").waitFor();
+  assert.equal(page.url(), `${server.url}/files`);
+});

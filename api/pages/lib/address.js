@@ -2,6 +2,8 @@
 
 /** @typedef {Record<string, string | number | boolean | null | undefined | (string | number)[]>} Parameters */
 
+let navigations = 0;
+
 /** @param {string} name */
 export function parameter(name) {
   return new URLSearchParams(location.search).get(name) || undefined;
@@ -72,13 +74,22 @@ export function go(url) {
   refresh();
 }
 
+/** A `go` for when a write has ended, which does nothing if the user has moved on meanwhile. */
+export function onward() {
+  const departure = navigations;
+  return (/** @type {string} */ url) => navigations === departure && go(url);
+}
+
 export function refresh() {
   dispatchEvent(new PopStateEvent("popstate"));
 }
 
 /** @param {() => void} show */
 export function onNavigation(show) {
-  addEventListener("popstate", show);
+  addEventListener("popstate", () => {
+    navigations++;
+    show();
+  });
   addEventListener("click", (event) => {
     const link = event.target instanceof Element ? event.target.closest("a[href^='/']:not([download])") : null;
     const opensElsewhere = event.metaKey || event.ctrlKey || event.shiftKey || event.altKey;

@@ -1,6 +1,6 @@
 // One multi-flow: light up a requirement, add one, remove one, download the SQL.
 
-import { go, here, parameter, parameters, refresh } from "../lib/address.js";
+import { go, here, onward, parameter, parameters, refresh } from "../lib/address.js";
 import { ask, found, write } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, duration, number } from "../lib/words.js";
@@ -81,9 +81,10 @@ function requirementList({ name, version, requirements, requirementCount }) {
     const mutation = `mutation ($name: String!, $flow: String!, $version: Int) {
       removeRequirement(multiFlow: $name, flow: $flow, expectedVersion: $version) { version }
     }`;
+    const proceed = onward();
     await write(mutation, { name, flow, version });
     toast(`${flow} was removed from ${name}.`);
-    go(here({ requirement: null, step: null }));
+    proceed(here({ requirement: null, step: null }));
   };
   const pill = (/** @type {Api.Flow} */ { name: flow }) => {
     const isLit = flow === parameter("requirement");

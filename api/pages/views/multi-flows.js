@@ -1,6 +1,6 @@
 // The multi-flows, and the groups of flows that would gain most by merging.
 
-import { address, go, parameter } from "../lib/address.js";
+import { address, go, onward, parameter } from "../lib/address.js";
 import { ask, DATASET, PAGE, write } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, duration, number, splitName } from "../lib/words.js";
@@ -100,6 +100,7 @@ async function merge(flows, taken) {
   if (!(await confirmed(`Merge ${count(flows.length, "flow")}?`, consequence, "Merge"))) return;
   const mutation =
     "mutation ($name: String!, $flow: String!) { integrateRequirement(multiFlow: $name, flow: $flow) { addedSteps } }";
+  const proceed = onward();
   for (const flow of flows) await write(mutation, { name, flow: flow.name });
-  go(address("/multi-flow", { name }));
+  proceed(address("/multi-flow", { name }));
 }

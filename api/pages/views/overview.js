@@ -4,8 +4,8 @@ import { ask } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count } from "../lib/words.js";
 import { card, heading } from "../components/page.js";
-import { later } from "../components/states.js";
-import { downloads, summary } from "./findings/summary.js";
+import { later, notice } from "../components/states.js";
+import { downloads, summary, topicAddress } from "./findings/summary.js";
 import { eventTable } from "./history.js";
 import { dropzone } from "./import/dropzone.js";
 
@@ -18,7 +18,13 @@ export default async function () {
       "The repository is empty. Bring your ETL files, or look around a demo with ",
       h("code", "braid serve --demo"),
     ];
-    return [heading("Welcome to Braid", { below }), dropzone()];
+    const unread = (await ask("{ findings { files(first: 0) { totalCount } } }")).findings.files.totalCount;
+    const why = h("a", { href: topicAddress("FILES") }, "See why");
+    return [
+      heading("Welcome to Braid", { below }),
+      unread > 0 && notice("warning", `${count(unread, "file")} failed or had no known format. `, why),
+      dropzone(),
+    ];
   }
   const size = h(
     "p",

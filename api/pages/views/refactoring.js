@@ -1,6 +1,6 @@
 // A subflow that was extracted, its callers, and the way back.
 
-import { go, parameter } from "../lib/address.js";
+import { onward, parameter } from "../lib/address.js";
 import { ask, found, GRAPH, PAGE, write } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, number } from "../lib/words.js";
@@ -26,9 +26,10 @@ export default async function () {
   const undo = async () => {
     const consequence = "The subflow is removed, and each caller gets a new version with its own steps back.";
     if (!(await confirmed(`Undo ${name}?`, consequence, "Undo"))) return;
+    const proceed = onward();
     await write("mutation ($name: String!) { undoRefactoring(name: $name) { revision } }", { name });
     toast(`${name} was undone.`);
-    go("/patterns");
+    proceed("/patterns");
   };
   return [
     heading(name, {

@@ -1,6 +1,6 @@
 // Cheaper versions of a flow: look at one, adopt it, take it back.
 
-import { address, go, here, numeric } from "../../lib/address.js";
+import { address, here, numeric, onward } from "../../lib/address.js";
 import { GRAPH, write } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { duration, instant, number, percent, spoken } from "../../lib/words.js";
@@ -67,9 +67,10 @@ function adoption(name, { version, from, reasons }) {
       ))
     )
       return;
+    const proceed = onward();
     await write("mutation ($name: String!) { undoOptimization(flow: $name) { version } }", { name });
     toast("The optimization was undone.");
-    go(address("/flow", { name, tab: "optimize" }));
+    proceed(address("/flow", { name, tab: "optimize" }));
   };
   const differences = h(
     "a.button",
@@ -91,9 +92,10 @@ function proposalList({ name, isCurrent }, proposals, shown) {
   const adopt =
     (/** @type {Api.OptimizationProposal} */ { id }) =>
     async () => {
+      const proceed = onward();
       const { adoptProposal } = await write("mutation ($id: ID!) { adoptProposal(id: $id) { version } }", { id });
       toast(`Adopted as version ${adoptProposal.version}.`);
-      go(address("/flow", { name, tab: "optimize" }));
+      proceed(address("/flow", { name, tab: "optimize" }));
     };
   const place = (/** @type {Api.OptimizationProposal} */ it) => proposals.indexOf(it) + 1;
   const title = (/** @type {Api.OptimizationProposal} */ it) => {

@@ -12,6 +12,7 @@ import { collect } from "./collect.js";
 
 const BATCH = { files: 400, bytes: 8 << 20 };
 const MOST_MEBIBYTES = 256;
+const HEAD_BYTES = 64 << 10;
 const REPORT = `path status flows { name } ${DIAGNOSTICS}`;
 
 export const session = {
@@ -64,7 +65,8 @@ async function* batches(files) {
     const file = skipped ? refuse(path, "SKIPPED", ...skipped) : await read().catch((error) => unreadable(path, error));
     if (!file) continue;
     if (file.size > MOST_MEBIBYTES * 2 ** 20) {
-      refuse(path, "FAILED", "LIMIT_EXCEEDED", `the file is larger than ${MOST_MEBIBYTES} MiB`);
+      const status = (await isData(path, file)) ? "SKIPPED" : "FAILED";
+      refuse(path, status, "LIMIT_EXCEEDED", `the file is larger than ${MOST_MEBIBYTES} MiB`);
       continue;
     }
     if (batch.length && (batch.length === BATCH.files || bytes + file.size > BATCH.bytes)) {
@@ -75,6 +77,17 @@ async function* batches(files) {
     bytes += file.size;
   }
   if (batch.length) yield batch;
+}
+
+/**
+ * A large data file among the flows is no failure. Its beginning tells it from a flow.
+ * @param {string} path
+ * @param {File} file
+ */
+async function isData(path, file) {
+  const query = "query ($file: FileInput!) { draft(file: $file) { status } }";
+  const asking = base64(file.slice(0, HEAD_BYTES)).then((base64) => send(query, { file: { path, base64 } }));
+  return (await asking.catch(() => null))?.data?.draft.status === "SKIPPED";
 }
 
 /** @param {Ready[]} batch */

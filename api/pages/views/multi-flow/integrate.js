@@ -1,6 +1,6 @@
 // Adding a requirement: its alternatives, each tried without storing anything.
 
-import { go, here, parameter } from "../../lib/address.js";
+import { go, here, onward, parameter } from "../../lib/address.js";
 import { write } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { count, duration, number, spoken } from "../../lib/words.js";
@@ -36,9 +36,10 @@ export async function integration({ name, version, requirementCount }, flow) {
 
   const { reusedSteps, addedSteps, multiFlow, alternatives } = tried.integrateRequirement;
   const add = async () => {
+    const proceed = onward();
     await write(`mutation (${DECLARED}) { integrateRequirement(${GIVEN}) { addedSteps } }`, variables);
     toast(`${flow} is in ${name}, with ${count(reusedSteps, "shared step")}.`);
-    go(here({ add: null, alternative: null, step: null, requirement: flow }));
+    proceed(here({ add: null, alternative: null, step: null, requirement: flow }));
   };
   const choice = (/** @type {Api.Alternative} */ { id, description, chosen }) => {
     const onchange = () => go(here({ alternative: id, step: null }));

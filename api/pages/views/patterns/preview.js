@@ -1,6 +1,6 @@
 // What extracting a fragment would make, and the button that makes it.
 
-import { address, go, here, parameter } from "../../lib/address.js";
+import { address, here, onward, parameter } from "../../lib/address.js";
 import { ask, GRAPH, PAGE, write } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { count, number } from "../../lib/words.js";
@@ -37,9 +37,10 @@ export async function preview(which, numbers) {
   if (answer instanceof Node) return [answer, h("div.row", back)];
   const { id, stepCount, saving, parameters, subflow, callers } = answer.refactoringPreview;
   const apply = async () => {
+    const proceed = onward();
     const { applyRefactoring } = await write("mutation ($id: ID!) { applyRefactoring(preview: $id) { name } }", { id });
     toast(`${count(callers.totalCount, "flow now calls", "flows now call")} ${applyRefactoring.name}.`);
-    go(address("/refactoring", { name: applyRefactoring.name }));
+    proceed(address("/refactoring", { name: applyRefactoring.name }));
   };
   const caller = callers.nodes.find((it) => it.before.name === parameter("caller")) ?? callers.nodes[0];
   const names = callers.nodes.map((it) => /** @type {[string, string]} */ ([it.before.name, it.before.name]));
