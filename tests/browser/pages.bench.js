@@ -10,7 +10,7 @@ import { braid, browser, serve } from "./support.js";
 
 const [SMALL = "1000", LARGE = "100000"] = process.argv.slice(2);
 const TARGET = 3;
-const ROUNDS = 5;
+const ROUNDS = 3;
 
 const chromium = await browser();
 const page = await chromium.newPage({ viewport: { width: 1280, height: 800 } });
@@ -35,19 +35,20 @@ async function measure(flows) {
   try {
     braid("generate", "--flows", flows, "--out", folder);
     braid("ingest", folder, "--as", "estate", "--server", server.url);
-    const pages = Object.entries(await addresses(server.ask));
     // A first visit builds what its page needs, so none is timed again until all that work is done.
-    const firsts = [];
-    for (const [name, address] of pages) {
-      firsts.push(await load(server.url + address));
-      console.error(`${flows} flows, ${name}: ${firsts[firsts.length - 1].toFixed(0)} ms at first`);
+    const visits = [];
+    for (const [name, address] of Object.entries(await addresses(server.ask))) {
+      const url = server.url + (typeof address === "string" ? address : await address());
+      const first = await load(url);
+      console.error(`${flows} flows, ${name}: ${first.toFixed(0)} ms at first`);
+      visits.push({ name, url, first });
     }
     /** @type {Map<string, { first: number, usual: number }>} */
     const times = new Map();
-    for (const [index, [name, address]] of pages.entries()) {
+    for (const { name, url, first } of visits) {
       const rounds = [];
-      while (rounds.length < ROUNDS) rounds.push(await load(server.url + address));
-      times.set(name, { first: firsts[index], usual: rounds.sort((a, b) => a - b)[ROUNDS >> 1] });
+      while (rounds.length < ROUNDS) rounds.push(await load(url));
+      times.set(name, { first, usual: rounds.sort((a, b) => a - b)[ROUNDS >> 1] });
     }
     return times;
   } finally {
@@ -74,10 +75,9 @@ async function load(url) {
  * @param {(query: string, variables?: object) => Promise<Api.Query>} ask
  */
 async function addresses(ask) {
-  const { flows, refactoringCandidates } = await ask(`{
-    flows(first: 50) { nodes { name steps { id } writes { name } } }
-    refactoringCandidates(first: 1) { nodes { id } }
-  }`);
+  const { flows } = await ask("{ flows(first: 50) { nodes { name steps { id } writes { name } } } }");
+  const candidate = async () =>
+    (await ask("{ refactoringCandidates(first: 1) { nodes { id } } }")).refactoringCandidates.nodes[0].id;
   const [flow, other] = flows.nodes.filter((it) => it.steps.length >= 8);
   const { datasets } = await ask('{ datasets(containing: "ref") { nodes { dataset { name } readerCount } } }');
   const [hub] = datasets.nodes.sort((a, b) => b.readerCount - a.readerCount);
@@ -100,7 +100,8 @@ async function addresses(ask) {
     Pairs: "/duplicates?tab=pairs",
     Drift: "/duplicates?tab=drift",
     Candidates: "/patterns",
-    "The best candidate": at("/pattern", { id: refactoringCandidates.nodes[0].id }),
+    // Asked for only once the page before has waited for the candidates, which may outlast a request from here.
+    "The best candidate": async () => at("/pattern", { id: await candidate() }),
     Shapes: "/patterns?tab=shapes",
     Dictionary: "/patterns?tab=dictionary",
     "Multi-flows": "/multi-flows",

@@ -7,7 +7,7 @@ import { fewOf } from "./page.js";
 
 /** @import { Parameters } from "../lib/address.js" */
 
-const SHORT_FOLDER = 16;
+const SHORT_FOLDER = 20;
 
 /**
  * With its folder in a quieter colour, and on a line of its own if it is long.

@@ -13,6 +13,7 @@ import { datasetTable } from "./datasets.js";
 import { flowTable, LISTED_FLOW } from "./flows.js";
 
 const HITS_AT_ONCE = 20;
+const NAMED = 5;
 const HINT = "Search looks in names, descriptions, tags, steps, tables, columns and expressions.";
 
 export default async function () {
@@ -30,15 +31,15 @@ async function results(text) {
   const { search, flows, datasets } = await ask(
     `query ($text: String!, $hits: Int!) {
       search(text: $text, first: $hits) { snippet flow { name format } }
-      flows(containing: $text, first: 5) { totalCount nodes { ${LISTED_FLOW} } }
-      datasets(containing: $text, first: 5) { totalCount nodes { dataset { ${DATASET} } readerCount writerCount } }
+      flows(containing: $text, first: ${NAMED}) { totalCount nodes { ${LISTED_FLOW} } }
+      datasets(containing: $text, first: ${NAMED}) { totalCount nodes { dataset { ${DATASET} } readerCount writerCount } }
     }`,
     { text, hits: wanted + 1 },
   );
   if (!search.length && !flows.totalCount && !datasets.totalCount) return empty(`Nothing holds “${text}”`, HINT);
   const named = (/** @type {string} */ title, /** @type {string} */ path, /** @type {number} */ total) => ({
     title,
-    actions: h("a", { href: address(path, { containing: text }) }, `See all ${number(total)}`),
+    actions: total > NAMED && h("a", { href: address(path, { containing: text }) }, `See all ${number(total)}`),
   });
   const hits = table("Flows that hold the words", search.slice(0, wanted), [
     ["Flow", (hit) => [flowLink(hit.flow.name), h("small", highlighted(hit.snippet, text))]],

@@ -1,12 +1,11 @@
 // Lineage as a picture: a card for each dataset, which opens to its columns, and the lines between them.
 
 import { svg } from "../../lib/dom.js";
-import { splitName } from "../../lib/words.js";
 import { datasetIcon } from "../icons.js";
 import { arrange } from "./arrange.js";
 import { legendOf } from "./canvas.js";
 import { curve, drawEdge, drawNode } from "./shapes.js";
-import { fitted } from "./text.js";
+import { fitted, textWidth } from "./text.js";
 
 /** @import { Arranged, Box, GraphEdge } from "./arrange.js" */
 /** @import { Item } from "./canvas.js" */
@@ -95,8 +94,7 @@ export async function drawTables(tables, links, columnEdges) {
   const nodes = tables.map(({ dataset, columns, look, mark, foot }) => {
     const rows = Math.min(columns.length, MOST_ROWS + 1) + (foot ? 1 : 0);
     const size = { width: WIDTH, height: HEAD + rows * ROW + (rows ? 4 : 0) };
-    const { folder, leaf } = dataset.namespace === "file" ? splitName(dataset.name) : { folder: "", leaf: "" };
-    const texts = { title: leaf || dataset.name, subtitle: folder || dataset.namespace, mark };
+    const texts = { ...captions(dataset), mark };
     return { id: tableKey(dataset), icon: datasetIcon(dataset), look: `kind-source ${look ?? ""}`, size, ...texts };
   });
   const isChain = links.some((link) => links.some((next) => next.from === link.to && next.from !== next.to));
@@ -141,6 +139,17 @@ export async function drawTables(tables, links, columnEdges) {
     uncertain: (links.some((link) => link.look) || columnEdges.some((edge) => !edge.certain)) && "Uncertain",
   });
   return { width: arranged.width, height: arranged.height, content, items, legend };
+}
+
+/**
+ * Names differ at their ends, so one that is too long gives its schema or folder to the second line.
+ * @param {Api.Dataset} dataset
+ */
+function captions({ namespace, name }) {
+  const end = name.lastIndexOf(namespace === "file" ? "/" : ".");
+  if (end < 1 || end === name.length - 1 || textWidth(name, 13, 600) <= WIDTH - 54)
+    return { title: name, subtitle: namespace };
+  return { title: name.slice(end + 1), subtitle: `${name.slice(0, end)} in ${namespace}` };
 }
 
 /**

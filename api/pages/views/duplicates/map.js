@@ -125,7 +125,7 @@ function lines(name, width) {
  * @param {number} islands The more stand side by side, the narrower each is.
  */
 function pack(radii, islands) {
-  const flattening = [2.2, 1.2, 0.8][islands - 1];
+  const flattening = [3, 1.8, 1.25][islands - 1];
   const remoteness = (/** @type {Circle} */ { x, y }) => Math.hypot(x, y * flattening);
   /** @type {Circle[]} */
   const placed = [];

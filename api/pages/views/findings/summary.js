@@ -33,7 +33,10 @@ export function topicAddress(topic) {
 
 /** @param {Api.Findings} findings */
 export function caveats({ cuts, warnings }) {
-  return [cuts.map((cut) => cutShort(true, prose(cut))), warnings.map((warning) => notice("warning", prose(warning)))];
+  return [
+    cutShort(cuts.length > 0, prose(cuts.join(" "))),
+    warnings.map((warning) => notice("warning", prose(warning))),
+  ];
 }
 
 /** @param {Api.FindingFigure} figure */
@@ -59,24 +62,25 @@ export async function summary() {
   const highlights = findings.highlights.slice(0, HIGHLIGHTS);
   return [
     h("div.headline", figures(findings.figures.map(tile))),
+    caveats(findings),
     h(
       "div.columns.uneven",
       card(
         { title: "What stands out", actions: h("a", { href: "/findings" }, "All findings") },
         highlights.length ? h("ul.highlights", highlights.map(highlight)) : empty("Nothing does"),
       ),
-      h("div.later", shares(findings.steps), caveats(findings)),
+      shares(findings),
     ),
   ];
 }
 
-/** @param {Api.StepShares} steps */
-function shares(steps) {
+/** @param {Api.Findings} findings */
+function shares({ steps, figures }) {
   const gone = SHARES.reduce((sum, [share]) => sum + steps[share], 0);
   const part = (/** @type {number} */ size) => (steps.total ? size / steps.total : 0);
   return card(
     {
-      title: `${percent(part(gone))} of the steps could go`,
+      title: `${figures.some((it) => it.atLeast) ? "At least " : ""}${percent(part(gone))} of the steps could go`,
       about: `${number(gone)} of ${count(steps.total, "step")} in production. None is counted twice.`,
     },
     h(

@@ -35,7 +35,7 @@ export function sharingDiagram(multiFlow, { lit, isNew, about }) {
   const user = (/** @type {string} */ name) => h("a.name", { href: here({ requirement: name }) }, pathText(name));
   return stepDiagram(`Steps of ${multiFlow.name}`, multiFlow, {
     about,
-    start: lit && multiFlow.steps.find((step) => !isOff(step))?.id,
+    start: lit && multiFlow.steps.find((step) => step.usedBy?.includes(lit))?.id,
     marking(step) {
       if (isNew && !isOff(step) && step.shareCount === 1) return { look: "added", mark: "+ added" };
       const marks = [step.shareCount > 1 && `×${step.shareCount}`, isOff(step) && "not used"];

@@ -35,7 +35,7 @@ export async function shapes() {
     h(
       "a.name",
       { href: here({ shape: it.id }), "data-key": it.id, "aria-current": it === chosen ? "true" : null },
-      summary(it.labels),
+      summary(it),
     );
   const list = table("Shapes", patterns.nodes, [
     ["Shape", link],
@@ -69,13 +69,19 @@ async function drawn({ labels, edges, occurrences, flowCount }) {
   );
 }
 
-/** @param {string[]} labels */
-function summary(labels) {
+/**
+ * Its kinds of step, each where it first comes.
+ * @param {Api.Pattern} pattern
+ */
+function summary({ labels, edges }) {
+  const depths = labels.map(() => 0);
+  labels.forEach(() => edges.forEach(({ from, to }) => (depths[to] = Math.max(depths[to], depths[from] + 1))));
+  const ordered = [...labels.keys()].sort((a, b) => depths[a] - depths[b]).map((step) => labels[step]);
   const counted = (/** @type {string} */ label) => {
     const times = labels.filter((it) => it === label).length;
     return `${times > 1 ? `${times} × ` : ""}${readable(label).slice(0, LONGEST_LABEL)}`;
   };
-  return [...new Set(labels)].map(counted).join(", ");
+  return [...new Set(ordered)].map(counted).join(", ");
 }
 
 /**
