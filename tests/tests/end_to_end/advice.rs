@@ -75,6 +75,47 @@ fn a_flow_is_scheduled_in_its_order_or_by_its_lineage() {
 }
 
 #[test]
+fn statements_that_share_a_session_or_a_table_behind_a_view_run_in_turn() {
+    let server = estate();
+    let is_parallel = |sql: &str| {
+        ingest(&server, &[("view.sql", "CREATE VIEW mail AS SELECT * FROM inbox"), ("script.sql", sql)]);
+        server.ask(&advice("script.sql", "schedule(keepOrder: false, grain: STATEMENTS) { parallel }"))["parallel"]
+            == true
+    };
+    let first = "INSERT INTO a SELECT id FROM inbox";
+    for state in ["@@ROWCOUNT", "SCOPE_IDENTITY()", "LAST_INSERT_ID()", "currval('q')", "SQL%ROWCOUNT", "FOUND"] {
+        assert!(!is_parallel(&format!("{first};\nINSERT INTO b SELECT id, {state} FROM customers;")), "{state}");
+    }
+    assert!(is_parallel(&format!("{first};\nINSERT INTO b SELECT id, now() FROM customers;")));
+    assert!(!is_parallel(&format!("INSERT INTO mail SELECT id, 1 FROM customers;\n{first};")));
+    assert!(is_parallel(&format!("CREATE VIEW post AS SELECT * FROM inbox;\n{first};")));
+}
+
+#[test]
+fn failure_links_hold_their_tasks_and_mark_their_handler() {
+    let server = estate();
+    let hop =
+        |from| format!("<hop><from>{from}</from><to>stop</to><enabled>Y</enabled><evaluation>N</evaluation></hop>");
+    let job = NIGHT
+        .replace("</entries>", "<entry><name>stop</name><type>ABORT</type></entry></entries>")
+        .replace("</hops>", &format!("{}{}</hops>", hop("left"), hop("right")));
+    ingest(&server, &[("night.kjb", &job)]);
+    let shown = advise(&server, &["schedule night.kjb --reorder"]);
+    assert!(shown.contains("\nstop, only after a failure\n"), "{shown}");
+    assert!(shown.contains("keeps its place, whatever its lineage. That holds for 2 tasks."), "{shown}");
+}
+
+#[test]
+fn advice_says_when_only_whole_runs_were_timed() {
+    let server = estate();
+    server.ask(r#"mutation { recordStatistics(steps: [{ flow: "enrich.sql", run: "1", seconds: 600 }]) { runs } }"#);
+    for field in ["schedule", "pipeline", "batching(rate: 1, latencyLimit: 1000)"] {
+        let notes = server.ask(&advice("enrich.sql", &format!("{field} {{ notes }}"))).to_string();
+        assert!(notes.contains("Only whole runs were timed"), "{field}: {notes}");
+    }
+}
+
+#[test]
 fn the_estates_schedule_is_paged_and_follows_writes_and_runs() {
     let server = estate();
     let page = |arguments: &str| {
@@ -127,6 +168,7 @@ fn measured_times_drive_stages_and_batches() {
         Simulated: 518 ms on average and 590 ms at the 95th percentile of 100 runs, with 0 broken dependencies.
 
         Notes
+          Statements that move no rows, such as CREATE TABLE, DROP, ALTER, REFRESH and COMMIT, are not shown. Each must stay between all that stands before it and all that follows.
           A lane goes on when another fails, and no transaction spans two.
         $ pipeline enrich.sql --threads 2 --rate 2 --running 0.53 --queued 3
         STAGE      TIME  STEPS

@@ -1,4 +1,4 @@
-//! What some steps read and write, with all the flows that they call and the tables behind the views that they read.
+//! What some steps read and write, with all the flows that they call and the tables behind the views that they use.
 
 mod clashes;
 
@@ -28,8 +28,10 @@ pub(super) struct Footprint {
     pub writes: BTreeSet<usize>,
     /// Those of the writes that do more than add rows to a table.
     pub changes: BTreeSet<usize>,
+    /// Those of the writes that define no view, and so reach its tables if they name one.
+    pub fills: BTreeSet<usize>,
     pub doubts: BTreeSet<Doubt>,
-    /// It may stop or hold up the run, or hands rows to what follows it.
+    /// It may stop or hold up the run, or hands rows or the state of its session to what follows it.
     pub is_gate: bool,
 }
 
@@ -65,6 +67,7 @@ impl Footprint {
         self.reads.extend(&other.reads);
         self.writes.extend(&other.writes);
         self.changes.extend(&other.changes);
+        self.fills.extend(&other.fills);
         self.is_gate |= other.is_gate;
         for doubt in &other.doubts {
             self.doubt(Doubt { within: doubt.within.as_deref().or(within).map(str::to_owned), ..doubt.clone() });
@@ -107,16 +110,27 @@ impl<'a> Survey<'a> {
                 footprint.doubt(Doubt::new(DoubtKind::NotFollowed, name));
             }
         }
-        let mut unopened = Vec::from_iter(footprint.reads.iter().copied());
+        let mut changed = &footprint.fills & &footprint.changes;
+        let unopened = [&mut footprint.reads, &mut footprint.fills, &mut changed].map(|it| self.open_views(it, flow));
+        for view in unopened.into_iter().flatten() {
+            footprint.doubt(Doubt::new(DoubtKind::NotFollowed, self.dataset(view)));
+        }
+        footprint.writes.extend(&footprint.fills);
+        footprint.changes.append(&mut changed);
+        footprint
+    }
+
+    /// Adds what the views among the datasets are made of. Gives the view at which the budget ended, if it did.
+    fn open_views(&mut self, datasets: &mut BTreeSet<usize>, flow: &'a Flow) -> Option<usize> {
+        let mut unopened = Vec::from_iter(datasets.iter().copied());
         while let Some(dataset) = unopened.pop() {
             let behind = self.behind(dataset, flow);
             if !self.budget.spend(behind.len()) && !behind.is_empty() {
-                footprint.doubt(Doubt::new(DoubtKind::NotFollowed, self.dataset(dataset)));
-                break;
+                return Some(dataset);
             }
-            unopened.extend(behind.into_iter().filter(|table| footprint.reads.insert(*table)));
+            unopened.extend(behind.into_iter().filter(|table| datasets.insert(*table)));
         }
-        footprint
+        None
     }
 
     fn number(&mut self, dataset: &Dataset) -> usize {
@@ -139,14 +153,14 @@ impl<'a> Survey<'a> {
     fn collect(&mut self, flow: &'a Flow, steps: &mut dyn Iterator<Item = StepId>, is_shared: bool, own: &mut Own<'a>) {
         for step in steps.map(|step| flow.step(step)).filter(|step| !step.disabled) {
             let (operation, name) = (&step.operation, step.origin.as_ref().unwrap_or(&step.name));
-            let appends = matches!(operation, Operation::Target(target) if target.mode == WriteMode::Append);
+            let mode = if let Operation::Target(target) = operation { target.mode } else { WriteMode::Replace };
             let variables: Vec<Dataset> = variables_read(flow, operation).collect();
             let reads = operation.datasets_read().iter().chain(&variables).map(|dataset| (dataset, false));
             for (dataset, is_written) in reads.chain(operation.datasets_written().iter().map(|dataset| (dataset, true)))
             {
                 own.footprint.is_gate |= dataset.kind == DatasetKind::Port;
                 if is_shared || dataset.is_lasting() {
-                    self.note(dataset, is_written, appends, &mut own.footprint);
+                    self.note(dataset, is_written, mode, &mut own.footprint);
                 }
             }
             let mut parts = operation.expressions().into_iter().flat_map(|(_, expr)| expr.descendants());
@@ -175,11 +189,14 @@ impl<'a> Survey<'a> {
         }
     }
 
-    fn note(&mut self, dataset: &Dataset, is_written: bool, appends: bool, footprint: &mut Footprint) {
+    fn note(&mut self, dataset: &Dataset, is_written: bool, mode: WriteMode, footprint: &mut Footprint) {
         let number = self.number(dataset);
         if is_written { &mut footprint.writes } else { &mut footprint.reads }.insert(number);
-        if is_written && !(appends && dataset.kind == DatasetKind::Table) {
+        if is_written && !(mode == WriteMode::Append && dataset.kind == DatasetKind::Table) {
             footprint.changes.insert(number);
+        }
+        if is_written && !(mode == WriteMode::Replace && dataset.kind == DatasetKind::View) {
+            footprint.fills.insert(number);
         }
         if dataset.name.contains(['$', '*']) && pieces(&last_part(&dataset.key())).len() > 1 {
             let is_pattern = dataset.kind == DatasetKind::File && !is_written;

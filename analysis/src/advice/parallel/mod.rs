@@ -58,6 +58,10 @@ pub struct Schedule {
     pub loose_links: Vec<(usize, usize)>,
     /// Lanes would have to see each other's temporary datasets.
     pub uses_temporaries: bool,
+    /// A task reads the state of its database session, so all up to it run in turn.
+    pub uses_session: bool,
+    /// How many tasks keep their place for a failure link.
+    pub with_failure_links: usize,
     /// A budget ended, so there may be a faster plan.
     pub truncated: bool,
     pub(super) plan: Plan,
@@ -75,6 +79,8 @@ pub struct Task {
     pub conditions: Vec<String>,
     pub doubts: Vec<Doubt>,
     pub waits_for: Vec<Link>,
+    /// It runs only after a failure, though it stands on no path of a Switch that says so.
+    pub is_shared_handler: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -135,6 +141,8 @@ pub fn schedule(subject: Subject<'_>, options: &Options, cancel: &Cancel) -> Res
         reordered_seconds,
         loose_links,
         uses_temporaries: written.any(|dataset| tasks.survey.dataset(*dataset).kind == DatasetKind::Temporary),
+        uses_session: tasks.in_session > 0,
+        with_failure_links: tasks.with_failure_links(),
         truncated: truncated || is_refused || tasks.survey.is_cut_short(),
         plan,
         times,
@@ -166,7 +174,7 @@ fn loose_links(tasks: &Tasks<'_>, needed: &Dependencies) -> Vec<(usize, usize)> 
 }
 
 fn described(tasks: &Tasks<'_>, serial: &Plan, dependencies: &Dependencies, places: Vec<Place>) -> Vec<Task> {
-    let positions = Positions::of(serial);
+    let (positions, handlers) = (Positions::of(serial), tasks.shared_handlers());
     let describe = |(task, place): (usize, Place)| {
         let mut waits_for = tasks.survey.links(dependencies.before(task), &tasks.footprints);
         waits_for.retain(|link| positions.relation(link.from, task) != Relation::Exclusive);
@@ -176,14 +184,16 @@ fn described(tasks: &Tasks<'_>, serial: &Plan, dependencies: &Dependencies, plac
             let clash = format!("\"{}\" use {}", tasks.name(link.from), link.dataset.as_ref()?);
             Some(Doubt::new(DoubtKind::AssumedOrder, clash))
         });
+        let failure = handlers[task].then(|| "an earlier task ends in failure".to_owned());
         Task {
             name: tasks.name(task).to_owned(),
             steps: tasks.steps[task].clone(),
             place,
             basis: tasks.subject.basis(tasks.steps[task].iter().copied()),
-            conditions: tasks.conditions[task].clone(),
+            conditions: tasks.conditions[task].iter().cloned().chain(failure).collect(),
             doubts: tasks.footprints[task].doubts.iter().cloned().chain(assumed).collect(),
             waits_for,
+            is_shared_handler: handlers[task],
         }
     };
     places.into_iter().enumerate().map(describe).collect()

@@ -16,7 +16,8 @@ impl Schedule {
         match plan {
             Plan::Task(task) => {
                 let mark = if self.tasks[*task].doubts.is_empty() { "" } else { " (?)" };
-                lines.push(line(depth, format!("{}{mark}", self.tasks[*task].name)));
+                let when = if self.tasks[*task].is_shared_handler { ", only after a failure" } else { "" };
+                lines.push(line(depth, format!("{}{when}{mark}", self.tasks[*task].name)));
             }
             Plan::List(plans) => plans.iter().for_each(|plan| self.write(plan, depth, lines)),
             Plan::Fork { lanes, .. } => {

@@ -4,6 +4,7 @@ mod groups;
 mod loops;
 mod reorder;
 mod scopes;
+mod session;
 
 use std::collections::BTreeSet;
 
@@ -35,6 +36,8 @@ pub(super) struct Tasks<'a> {
     /// By that order.
     pub ancestors: Vec<FixedBitSet>,
     pub loops: Vec<Loop>,
+    /// How many of the first tasks must share a database session, as the last of them reads its state.
+    pub in_session: usize,
     scopes: Vec<Vec<Scope>>,
 }
 
@@ -54,14 +57,33 @@ impl<'a> Tasks<'a> {
             let access = &mut accesses[edge.to.index()];
             if edge.carries_rows() { &mut access.rows_from } else { &mut access.after }.push(edge.from.index());
         }
-        hold_at_exits(subject.flow, &steps, &mut accesses);
+        let reads_session = |steps: &Vec<StepId>| steps.iter().any(|it| session::reads_session(subject.flow.step(*it)));
+        let in_session = if is_job(subject.flow) {
+            0
+        } else {
+            let in_session = steps.iter().rposition(reads_session).map_or(0, |last| last + 1);
+            footprints[..in_session].iter_mut().for_each(|footprint| footprint.is_gate = true);
+            hold_in_place(subject.flow, &steps, in_session, &mut accesses);
+            in_session
+        };
         for (access, _) in accesses.iter_mut().zip(&scopes).filter(|(_, scopes)| !scopes.is_empty()) {
             access.may_write.append(&mut access.writes);
         }
         let ancestors = ancestors(accesses.iter().map(|it| it.rows_from.iter().chain(&it.after).copied()));
         let loops = Vec::new();
-        let mut tasks =
-            Self { subject, survey, steps, graph, conditions, footprints, accesses, ancestors, loops, scopes };
+        let mut tasks = Self {
+            subject,
+            survey,
+            steps,
+            graph,
+            conditions,
+            footprints,
+            accesses,
+            ancestors,
+            loops,
+            in_session,
+            scopes,
+        };
         tasks.loops = tasks.find_loops(cycles, guessed_rounds);
         tasks
     }
@@ -72,6 +94,24 @@ impl<'a> Tasks<'a> {
 
     pub fn name(&self, task: usize) -> &str {
         &self.graph.steps[task].name
+    }
+
+    /// For each task, whether every way to it passes a failure link, and no Switch shows that, as when several entries
+    /// share a handler.
+    pub fn shared_handlers(&self) -> Vec<bool> {
+        let (topology, mut follows_failure) = (self.graph.topology(), vec![false; self.len()]);
+        for &task in topology.order() {
+            let incoming = topology.incoming(task);
+            follows_failure[task.index()] = !incoming.is_empty()
+                && incoming.iter().all(|edge| is_failure(edge) || follows_failure[edge.from.index()]);
+        }
+        let is_shown = |scopes: &[Scope]| scopes.iter().any(|scope| scope.port() == Some(Edge::FAILURE));
+        follows_failure.into_iter().zip(&self.scopes).map(|(follows, scopes)| follows && !is_shown(scopes)).collect()
+    }
+
+    /// How many have a failure link, for which they keep their place.
+    pub fn with_failure_links(&self) -> usize {
+        BTreeSet::from_iter(self.graph.edges.iter().filter(|edge| is_failure(edge)).map(|edge| edge.from)).len()
     }
 
     /// Of one execution of each, which in a loop is one round.
@@ -146,12 +186,18 @@ impl<'a> Tasks<'a> {
     }
 }
 
+fn is_failure(edge: &Edge) -> bool {
+    edge.output.as_deref() == Some(Edge::FAILURE)
+}
+
+fn is_job(flow: &Flow) -> bool {
+    flow.steps.iter().any(|step| step.operation == Operation::Pass { effect: SideEffect::Start })
+}
+
 /// A job draws its whole order, but a script's edges tell only what its tables need. Any test in it may be followed by
-/// a return, which the flow does not show. So no statement passes a test, an abort or a wait.
-fn hold_at_exits(flow: &Flow, tasks: &[Vec<StepId>], accesses: &mut [Access]) {
-    if flow.steps.iter().any(|step| step.operation == Operation::Pass { effect: SideEffect::Start }) {
-        return;
-    }
+/// a return, which the flow does not show. So no statement passes a test, an abort or a wait, nor one of the first
+/// `in_session`.
+fn hold_in_place(flow: &Flow, tasks: &[Vec<StepId>], in_session: usize, accesses: &mut [Access]) {
     let topology = flow.topology();
     let may_exit = |step: &StepId| match flow.step(*step).operation {
         Operation::Router { .. } => !topology.outgoing(*step).iter().any(|edge| edge.carries_rows()),
@@ -160,7 +206,7 @@ fn hold_at_exits(flow: &Flow, tasks: &[Vec<StepId>], accesses: &mut [Access]) {
     };
     let mut last_exit = None;
     for (task, (steps, access)) in tasks.iter().zip(accesses).enumerate() {
-        if steps.iter().any(may_exit) {
+        if task < in_session || steps.iter().any(may_exit) {
             access.after.extend(last_exit.replace(task).unwrap_or(0)..task);
         } else {
             access.after.extend(last_exit);

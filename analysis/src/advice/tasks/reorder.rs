@@ -1,7 +1,7 @@
 //! Drops the links of a job that only put tasks in a row, so that lineage alone orders those tasks.
 //!
 //! Some tasks keep their place among all that the flow puts before and after them: one that decides, checks, waits,
-//! writes nothing, lies in a loop or passes rows, and one whose footprint is in doubt.
+//! has a failure link, writes nothing, lies in a loop or passes rows, and one whose footprint is in doubt.
 
 use braid_schema::Edge;
 use fixedbitset::FixedBitSet;

@@ -9,7 +9,7 @@ use braid_analysis::advice::simulation::Arrivals;
 use braid_schema::Flow;
 
 use super::arguments::{COUNT, SIMULATED, trial, whole};
-use super::marks::{AdviceBasis, AdviceDoubt, basis_note, notes};
+use super::marks::{AdviceBasis, AdviceDoubt, DIVIDED, basis_note, notes};
 use crate::error::Result;
 use crate::graphql::limits::allowed;
 use crate::graphql::step::Step;
@@ -23,6 +23,7 @@ pub(super) struct Batching {
     model: Arc<Flow>,
     found: Arc<Found>,
     is_cost_given: bool,
+    is_divided: bool,
 }
 
 #[derive(Enum, Clone, Copy, PartialEq, Eq)]
@@ -89,7 +90,12 @@ struct SimulatedBatches {
 
 impl Batching {
     pub fn new(model: Arc<Flow>, found: Found, is_cost_given: bool) -> Self {
-        Self { model, found: Arc::new(found), is_cost_given }
+        Self { model, found: Arc::new(found), is_cost_given, is_divided: false }
+    }
+
+    /// Says whether the steps' times are only shares of the time of whole runs.
+    pub fn divided(self, is_divided: bool) -> Self {
+        Self { is_divided, ..self }
     }
 
     fn advised(&self) -> Option<&batching::Batching> {
@@ -134,6 +140,7 @@ impl Batching {
             format!("A key without a given number of values is taken to have {DEFAULT_DISTINCT}."),
         );
         let notes = notes([
+            (self.is_divided && !self.is_cost_given, DIVIDED),
             (
                 verdict == Verdict::Unneeded,
                 "Single messages keep up and meet the limit, so none has to wait for a batch.",

@@ -4,6 +4,7 @@ use async_graphql::{Enum, SimpleObject};
 use braid_analysis::advice::{self, Link, simulation};
 
 use crate::graphql::dataset::Dataset;
+use crate::service::measurements::Costing;
 
 /// What the times behind some advice rest on.
 #[derive(Enum, Clone, Copy, PartialEq, Eq)]
@@ -117,6 +118,14 @@ impl From<simulation::SimulatedRuns> for SimulatedRuns {
         }
     }
 }
+
+/// Whether the steps' times are only shares of the time of whole runs.
+pub(super) fn is_divided(costing: &Costing) -> bool {
+    costing.carried_from.is_none() && costing.summary.divides_duration(&costing.flow.model)
+}
+
+pub(super) const DIVIDED: &str = "Only whole runs were timed. Their time is divided among the steps by default prices, so \
+    what the advice gains is a guess.";
 
 pub(super) fn basis_note(basis: advice::TimeBasis) -> Option<String> {
     match basis {

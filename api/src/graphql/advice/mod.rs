@@ -14,8 +14,8 @@ use batch_request::{BatchCostInput, BatchGoal, BatchRequest, DistinctValuesInput
 use batching::Batching;
 use braid_analysis::Cancel;
 use braid_analysis::advice::{Subject, parallel};
-use braid_analysis::statistics::Settings;
 use estate::EstateSchedule;
+use marks::is_divided;
 use pipeline::Pipeline;
 use schedule::{Schedule, TaskGrain};
 use threads::{PipelineInput, ThreadShare};
@@ -25,7 +25,7 @@ use super::flow::Flow;
 use super::service;
 use super::similarity::share;
 use crate::error::Result;
-use crate::service::measurements::Question;
+use crate::service::measurements::{Costing, Question};
 
 #[derive(Default)]
 pub(super) struct AdviceQueries;
@@ -94,21 +94,22 @@ impl Advice {
         let (rounds, wait_share) = (whole("rounds", rounds, COUNT)? as f64, share("waitShare", wait_share)?);
         let thread_start =
             thread_start_seconds.map(|start| number("threadStartSeconds", start, SECONDS)).transpose()?;
-        let advising = self.ask(context, move |subject, settings, cancel| {
+        let advising = self.ask(context, move |subject, costing, cancel| {
             let options = parallel::Options {
                 cores,
                 threads,
                 thread_start,
-                usual_thread_start: settings.thread_start,
+                usual_thread_start: costing.settings.thread_start,
                 wait_share,
                 rounds,
                 keeps_order: keep_order,
                 critical_path_only,
                 grain: grain.map(Into::into),
             };
-            parallel::schedule(subject, &options, cancel)
+            (parallel::schedule(subject, &options, cancel), is_divided(costing))
         });
-        Schedule::new(&self.0, advising.await?, keep_order)
+        let (found, is_divided) = advising.await?;
+        Schedule::new(&self.0, found, keep_order, is_divided)
     }
 
     /// Groups its steps into stages, each a thread, that work on successive messages at once. A message is one run.
@@ -160,7 +161,10 @@ impl Advice {
             cost,
         };
         let model = self.0.stored.model.clone();
-        self.ask(context, move |subject, _, cancel| request.answer(model, subject, cancel)).await?
+        self.ask(context, move |subject, costing, cancel| {
+            request.answer(model, subject, cancel).map(|batching| batching.divided(is_divided(costing)))
+        })
+        .await?
     }
 }
 
@@ -168,7 +172,7 @@ impl Advice {
     async fn ask<T: Send + 'static>(
         &self,
         context: &Context<'_>,
-        adviser: impl FnOnce(Subject<'_>, &Settings, &Cancel) -> T + Send + 'static,
+        adviser: impl FnOnce(Subject<'_>, &Costing, &Cancel) -> T + Send + 'static,
     ) -> Result<T> {
         let Flow { stored, as_of, draft } = &self.0;
         service(context)

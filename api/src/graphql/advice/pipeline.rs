@@ -8,7 +8,7 @@ use braid_analysis::advice::{TimeBasis, simulation};
 
 use super::Advice;
 use super::arguments::{COUNT, POSITIVE, SECONDS, SIMULATED, number, trial, whole};
-use super::marks::{AdviceBasis, AdviceDoubt, basis_note, notes};
+use super::marks::{AdviceBasis, AdviceDoubt, DIVIDED, basis_note, is_divided, notes};
 use crate::error::{Code, Result};
 use crate::graphql::limits::allowed;
 use crate::graphql::step::Step;
@@ -21,6 +21,7 @@ pub(super) struct Pipeline {
     pub found: Arc<Result<(Vectorized, pipeline::Pipeline), String>>,
     pub messages: usize,
     pub is_exhaustive: bool,
+    pub is_divided: bool,
 }
 
 /// One thread.
@@ -102,13 +103,15 @@ impl Pipeline {
         added: f64,
         messages: usize,
     ) -> Result<Self> {
-        let grouping = advice.ask(context, move |subject, _, cancel| {
-            let vectorized = pipeline::vectorize(subject, added, cancel)?;
-            let grouped = vectorized.network.group(&options);
-            Ok((vectorized, grouped))
+        let grouping = advice.ask(context, move |subject, costing, cancel| {
+            let found = pipeline::vectorize(subject, added, cancel).map(|vectorized| {
+                let grouped = vectorized.network.group(&options);
+                (vectorized, grouped)
+            });
+            (Arc::new(found), is_divided(costing))
         });
-        let (model, found) = (advice.0.stored.model.clone(), Arc::new(grouping.await?));
-        Ok(Self { model, found, messages, is_exhaustive: options.is_exhaustive })
+        let (model, (found, is_divided)) = (advice.0.stored.model.clone(), grouping.await?);
+        Ok(Self { model, found, messages, is_exhaustive: options.is_exhaustive, is_divided })
     }
 
     fn vectorized(&self) -> Option<&Vectorized> {
@@ -145,6 +148,7 @@ impl Pipeline {
         let Some(found) = self.vectorized() else { return Vec::new() };
         let too_many = format!("It has more than {MAX_EXHAUSTIVE} operators, so only neighbours were grouped.");
         let notes = notes([
+            (self.is_divided, DIVIDED),
             (true, "A message is one run. A pipeline helps a flow that runs often, and makes no single run faster."),
             (!found.doubts.is_empty(), "It has doubts, so successive runs may depend on each other unseen."),
             (self.is_exhaustive && found.network.operators.len() > MAX_EXHAUSTIVE, &too_many),

@@ -4,20 +4,23 @@ use std::sync::Arc;
 
 use async_graphql::{Context, Enum, Object, SimpleObject};
 use braid_analysis::advice::{self, BrokenRule, TimeBasis, parallel};
+use braid_schema::Format;
 
 use super::arguments::trial;
-use super::marks::{AdviceBasis, AdviceDoubt, AdviceLink, SimulatedRuns, basis_note, notes};
+use super::marks::{AdviceBasis, AdviceDoubt, AdviceLink, DIVIDED, SimulatedRuns, basis_note, notes};
 use crate::error::{Code, Result};
 use crate::graphql::flow::Flow;
 use crate::graphql::limits::allowed;
 use crate::graphql::step::Step;
-use crate::service::compute;
+use crate::service::{compute, count};
 
 #[derive(Clone)]
 pub(super) struct Schedule {
     model: Arc<braid_schema::Flow>,
     found: Arc<parallel::Schedule>,
     keeps_order: bool,
+    is_divided: bool,
+    is_script: bool,
 }
 
 struct ScheduledTask(Schedule, usize);
@@ -59,10 +62,16 @@ struct LooseLink {
 }
 
 impl Schedule {
-    pub fn new(flow: &Flow, found: Result<parallel::Schedule, BrokenRule>, keeps_order: bool) -> Result<Self> {
+    pub fn new(
+        flow: &Flow,
+        found: Result<parallel::Schedule, BrokenRule>,
+        keeps_order: bool,
+        is_divided: bool,
+    ) -> Result<Self> {
         let found =
             found.map_err(|broken| Code::Internal.because(format!("the schedule was withheld, as {broken}")))?;
-        Ok(Self { model: flow.stored.model.clone(), found: Arc::new(found), keeps_order })
+        let is_script = flow.stored.source.format == Format::Sql;
+        Ok(Self { model: flow.stored.model.clone(), found: Arc::new(found), keeps_order, is_divided, is_script })
     }
 
     fn has_doubts(&self) -> bool {
@@ -95,10 +104,26 @@ impl Schedule {
     /// What to know before following it.
     async fn notes(&self) -> Vec<String> {
         let (found, is_parallel) = (&self.found, self.found.is_parallel());
+        let held = format!(
+            "A task with a failure link keeps its place, whatever its lineage. That holds for {}.",
+            count(found.with_failure_links, "task")
+        );
         let notes = notes([
+            (self.is_divided, DIVIDED),
             (
                 !is_parallel,
                 "Nothing runs at once: the tasks wait for each other, or threads would cost more than they save.",
+            ),
+            (found.with_failure_links > 0 && (!self.keeps_order || !is_parallel), &held),
+            (
+                found.uses_session,
+                "A task reads what earlier ones left in the session, such as a row count or the last key. Those up to it \
+                 run in turn, and on one connection.",
+            ),
+            (
+                self.is_script,
+                "Statements that move no rows, such as CREATE TABLE, DROP, ALTER, REFRESH and COMMIT, are not shown. Each \
+                 must stay between all that stands before it and all that follows.",
             ),
             (
                 is_parallel && self.has_doubts(),

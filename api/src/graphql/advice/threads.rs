@@ -7,6 +7,7 @@ use braid_analysis::advice::pipeline::{Claim, Grant, Vectorized, share_threads, 
 
 use super::Advice;
 use super::arguments::{POSITIVE, number};
+use super::marks::is_divided;
 use super::pipeline::Pipeline;
 use crate::error::{Code, Error, Result};
 use crate::graphql::flow::Flow;
@@ -60,23 +61,26 @@ impl ThreadShare {
             let rate = number("rate", rate, POSITIVE)?;
             let stored = service(context).flow(&name, None, None).await?.ok_or_else(|| Error::no_flow(&name))?;
             let advice = Advice(Flow::now(&stored));
-            let asking =
-                advice.ask(context, move |it, _, cancel| (vectorize(it, added, cancel), it.estimate.seconds()));
-            let (vectorized, whole) = asking.await?;
+            let asking = advice.ask(context, move |it, costing, cancel| {
+                (vectorize(it, added, cancel), it.estimate.seconds(), is_divided(costing))
+            });
+            let (vectorized, whole, is_divided) = asking.await?;
             claims.push(Claim { times: vectorized.as_ref().map_or(vec![whole], |it| it.network.times()), rate });
-            networks.push((advice.0, vectorized));
+            networks.push((advice.0, vectorized, is_divided));
         }
         let sharing = compute(move |_| {
             let grants = share_threads(&claims, threads, slack).into_iter().zip(&claims);
             grants
                 .zip(networks)
-                .map(|((grant, claim), (flow, found))| Self::new(flow, found, &grant, claim.rate))
+                .map(|((grant, claim), (flow, found, is_divided))| {
+                    Self::new(flow, found, &grant, claim.rate, is_divided)
+                })
                 .collect()
         });
         sharing.await
     }
 
-    fn new(flow: Flow, found: Result<Vectorized, String>, grant: &Grant, rate: f64) -> Self {
+    fn new(flow: Flow, found: Result<Vectorized, String>, grant: &Grant, rate: f64, is_divided: bool) -> Self {
         let found = found.map(|vectorized| {
             let grouped = vectorized.network.chain(&grant.sizes);
             (vectorized, grouped)
@@ -87,6 +91,7 @@ impl ThreadShare {
             found: Arc::new(found),
             messages: MESSAGES,
             is_exhaustive: false,
+            is_divided,
         };
         Self { flow, load: grant.load, quota: grant.quota, threads: grant.sizes.len(), overloaded, pipeline }
     }

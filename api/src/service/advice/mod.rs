@@ -6,11 +6,10 @@ use braid_analysis::Cancel;
 use braid_analysis::advice::estate::{self, EstateSchedule, Job};
 use braid_analysis::advice::{Subject, TimeBasis};
 use braid_analysis::cost::{Basis, Callee};
-use braid_analysis::statistics::Settings;
 use braid_store::{Revision, StoredFlow};
 use tokio::sync::Mutex;
 
-use super::measurements::Question;
+use super::measurements::{Costing, Question};
 use super::{FlowFilter, Service};
 use crate::error::Result;
 
@@ -39,13 +38,13 @@ impl Service {
         &self,
         flow: &Arc<StoredFlow>,
         question: Question,
-        adviser: impl FnOnce(Subject<'_>, &Settings, &Cancel) -> T + Send + 'static,
+        adviser: impl FnOnce(Subject<'_>, &Costing, &Cancel) -> T + Send + 'static,
     ) -> Result<T> {
         let as_of = question.as_of;
         let costing = self.costing_for(flow, question).await?;
         let advising = self.with_lineage(as_of, move |view, cancel| {
             let (flow, estimate, measured) = (&*costing.flow.model, &costing.estimate(), &costing.measured);
-            adviser(Subject { flow, estimate, measured, estate: &view.index }, &costing.settings, cancel)
+            adviser(Subject { flow, estimate, measured, estate: &view.index }, &costing, cancel)
         });
         advising.await
     }
