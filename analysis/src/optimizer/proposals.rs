@@ -61,14 +61,17 @@ impl Optimization {
         self.prices.parts().assemble(&proposal.trees)
     }
 
-    /// A change that saves nothing by itself becomes a part of the next. Small guessed gains at the end are left out.
+    /// A change that saves next to nothing by itself becomes a part of the next, or at the end of the one before. Small
+    /// guessed gains at the end are left out.
     pub(super) fn unchecked_proposals(&self) -> Vec<Proposal> {
         let mut trees = self.outcome.start.clone();
         let (mut before, mut seconds) = (self.seconds(), self.prices.total(&trees));
         let (mut proposals, mut pending) = (Vec::<Proposal>::new(), self.pruning());
         let mut changes = self.outcome.changes.iter();
+        let least = self.seconds() * self.prices.problem.least_gain;
+        let is_slight = |before: f64, after: f64| before - after < least / 2.0;
         loop {
-            let is_due = proposals.len() + 1 < MAX_PROPOSALS || changes.len() == 0;
+            let is_due = (proposals.len() + 1 < MAX_PROPOSALS && !is_slight(before, seconds)) || changes.len() == 0;
             if let Some(proposal) = pending.take_if(|_| is_due && seconds < before && !is_same(seconds, before)) {
                 proposals.push(Proposal {
                     seconds_before: before,
@@ -87,9 +90,14 @@ impl Optimization {
                 None => proposal,
             });
         }
-        let least = self.seconds() * self.prices.problem.least_gain;
         let is_noise = |it: &mut Proposal| it.uses_defaults && it.seconds_before - it.seconds_after < least;
         while proposals.pop_if(is_noise).is_some() {}
+        if let Some(last) = proposals.pop_if(|it| is_slight(it.seconds_before, it.seconds_after))
+            && let Some(earlier) = proposals.pop()
+        {
+            let (technique, seconds_after, trees) = (earlier.technique, last.seconds_after, last.trees.clone());
+            proposals.push(Proposal { technique, seconds_after, trees, ..earlier.and(last) });
+        }
         let is_worthwhile = proposals.last().is_some_and(|last| last.seconds_after <= self.seconds() - least);
         if is_worthwhile { proposals } else { Vec::new() }
     }
@@ -116,13 +124,14 @@ impl Optimization {
             }
             Technique::SwitchOrder => "The cases that take the most rows for their time are then tested first.".into(),
             Technique::SwitchMerge => "Each case that a row reaches works it out again.".into(),
-            Technique::EarlyProjection => "No later step needs that, and narrower rows move faster.".into(),
+            Technique::EarlyProjection => "No later step on that path needs that, and narrower rows move faster.".into(),
             Technique::SortVariant if new.nodes().count() > old.nodes().count() => {
                 "Sorting costs less than comparing each row with each.".into()
             }
             Technique::SortVariant if new.operation().needs_order() => "Comparing adjacent rows costs less.".into(),
             Technique::SortVariant => {
-                "No later step relies on the order. The step then holds its groups or its second input in memory."
+                "No later step relies on the order. The new step holds its groups or its second input in memory. If the \
+                 tool has no such step, the sorts must stay."
                     .into()
             }
             Technique::JoinOrder if after > before * (1.0 - super::LEAST_GAIN) => {

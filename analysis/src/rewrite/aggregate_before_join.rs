@@ -9,10 +9,11 @@
 //! Not applied to a measure that cannot be put together exactly from parts (an average, a sum of floating-point numbers);
 //! to a value that can fail, which would see rows without a match; on the side that an outer join fills with NULLs; to
 //! grouping sets or groups of adjacent rows; or without a join key, as an aggregate without keys gives a row for none.
+//! Nor is a value of 64 bits weighted: engines widen its sum, but not its product.
 
 use std::collections::BTreeSet;
 
-use braid_schema::{ColumnId, Expr, JoinKind, Matching, Measure, Operation, Operator};
+use braid_schema::{ColumnId, DataType, Expr, JoinKind, Matching, Measure, Operation, Operator};
 
 use super::check::is_wired;
 use super::demand::ignores_arrival;
@@ -75,6 +76,9 @@ fn rewrite(parts: &Parts, node: &Tree, sides: &[Vec<usize>]) -> Option<Rewrite> 
         }
         let ignores_copies = measure.distinct || matches!(&*measure.function, "min" | "max" | "bool_and" | "bool_or");
         for side in (0..sides.len()).filter(|side| !ignores_copies && Some(*side) != home) {
+            if home.is_none() && measure.function == "sum" && has_big_integer(parts, measure) {
+                return None;
+            }
             is_counted[side] = true;
             combined = weighted(combined, second?, parts.spare(origin, side));
         }
@@ -93,6 +97,14 @@ fn rewrite(parts: &Parts, node: &Tree, sides: &[Vec<usize>]) -> Option<Rewrite> 
     let what =
         format!("aggregate the rows of {} before {join}, and finish in {}", names.join(" and "), parts.name(origin));
     is_wired(&tree).then_some(Rewrite { tree, what })
+}
+
+fn has_big_integer(parts: &Parts, measure: &Measure) -> bool {
+    measure.arguments.iter().flat_map(Expr::descendants).any(|part| match part {
+        Expr::Column(column) => parts.flow.column(*column).data_type == Some(DataType::BigInt),
+        Expr::Cast { to, .. } => *to == DataType::BigInt,
+        _ => false,
+    })
 }
 
 /// A sum or a count for which each row counts `weight` times.

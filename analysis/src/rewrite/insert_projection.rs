@@ -32,6 +32,15 @@ pub(crate) fn insert_projection(parts: &Parts, node: &Tree, needed: &Columns) ->
             Node::new(piece, vec![node.clone()])
         }
     };
-    let what = format!("drop {} after {}", spell_columns(&parts.flow, &idle), parts.name_of(node));
+    let what = format!("drop {} {}", spell_columns(&parts.flow, &idle), place(parts, node));
     (!idle.is_empty()).then_some(Rewrite { tree, what })
+}
+
+/// The step that feeds a tree may have other readers, which keep their columns.
+fn place(parts: &Parts, node: &Tree) -> String {
+    match &node.piece.role {
+        Role::Input(edge) => format!("between {} and {}", parts.name_of(node), parts.name(edge.to)),
+        Role::Added(_) => place(parts, &node.inputs[0]),
+        _ => format!("after {}", parts.name_of(node)),
+    }
 }

@@ -11,6 +11,7 @@
 mod aggregate_before_join;
 mod assemble;
 mod check;
+mod conversions;
 mod decorrelate_aggregate;
 mod demand;
 mod distribute_filter_over_union;
@@ -42,6 +43,7 @@ mod tree;
 pub(crate) use aggregate_before_join::aggregate_before_join;
 use braid_schema::{ColumnId, Expr, Flow, Operation, StepId};
 pub(crate) use check::check;
+pub(crate) use conversions::may_be_guarded;
 pub(crate) use decorrelate_aggregate::decorrelate_aggregates;
 pub(crate) use demand::Reliance;
 use draft::{Condition, Draft};
@@ -55,7 +57,7 @@ pub(crate) use reorder_joins::{Inputs, JoinGroup};
 pub(crate) use roll_up::{feeds_scaling, roll_up};
 use rustc_hash::FxHashSet;
 pub(crate) use sorting::is_sorted_merge;
-pub(crate) use split_conjunction::{fails_on_some_row, is_movable, may_be_guarded};
+pub(crate) use split_conjunction::{fails_on_some_row, is_movable};
 pub(crate) use tree::{Node, Rewrite, Role, Rows, Share, Tree, digest};
 
 /// The most steps that one condition crosses, which keeps the work linear in the size of the flow.

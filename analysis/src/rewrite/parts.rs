@@ -9,6 +9,7 @@ use braid_schema::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::conversions::with_derived_texts;
 use super::demand::{Demand, demands, has_order};
 use super::draft::is_free;
 use super::feeds_scaling;
@@ -36,6 +37,8 @@ pub(crate) struct Parts {
     pub(super) own_columns: usize,
     pub(super) feeds_scaling: Vec<bool>,
     spares: FxHashMap<StepId, ColumnId>,
+    /// The same columns as the flow's, with the types that their derivations show.
+    typed: Vec<Column>,
     outer: Columns,
     shared_names: FxHashSet<String>,
 }
@@ -62,6 +65,7 @@ impl Parts {
             own_columns: original.columns.len(),
             feeds_scaling: feeds_scaling(original, &topology),
             spares: FxHashMap::default(),
+            typed: with_derived_texts(original),
             shared_names: original
                 .steps
                 .iter()
@@ -142,7 +146,7 @@ impl Parts {
 
     /// Whether an expression may be worked out for rows that it was not written for.
     pub(super) fn is_safe(&self, expr: &Expr) -> bool {
-        is_movable(expr) && !may_be_guarded(&self.flow.columns, expr)
+        is_movable(expr) && !may_be_guarded(&self.typed, expr)
     }
 
     /// An aggregate has one for each of two counts and then for each measure. A router has one.
@@ -192,6 +196,7 @@ impl Parts {
             _ => return,
         };
         self.spares.insert(id, ColumnId(self.flow.columns.len() as u32));
+        self.typed.extend_from_slice(&spares);
         self.flow.columns.extend(spares);
     }
 }

@@ -20,8 +20,10 @@ pub(super) fn replace_merge_by_hash(parts: &Parts, node: &Tree, order: Reliance)
     }
     let mut dropped = Vec::new();
     let inputs = node.inputs.iter().map(|input| unsorted(parts, input, &mut dropped)).collect();
-    let without = if dropped.is_empty() { String::new() } else { format!(", and remove {}", dropped.join(" and ")) };
-    let what = format!("let {} take unsorted rows{without}", parts.name(node.piece.origin));
+    let without =
+        if dropped.is_empty() { String::new() } else { format!(", and only then remove {}", dropped.join(" and ")) };
+    let what =
+        format!("replace {}, which needs sorted rows, by a step that hashes{without}", parts.name(node.piece.origin));
     Some(Rewrite { tree: node.with_operation(operation, inputs), what })
 }
 

@@ -6,7 +6,7 @@
 //! Both splitting and factoring hold in three-valued logic. A part that can fail stays where it is, behind the others,
 //! which may guard it. So does one that reads an outer row.
 
-use braid_schema::{Column, ColumnId, DataType, Expr, Flow, Literal, Operator};
+use braid_schema::{Expr, Flow, Literal, Operator};
 use rustc_hash::FxHashSet;
 
 /// The parts that may move, and those that may not.
@@ -34,33 +34,6 @@ pub(crate) fn fails_on_some_row(expr: &Expr) -> bool {
         }
     });
     rest.can_fail()
-}
-
-/// Whether a filter may be keeping it from an error that its form does not show: it has arithmetic that may be on
-/// integers, or compares a text with a value of another type, for which an engine converts the text.
-pub(crate) fn may_be_guarded(columns: &[Column], expr: &Expr) -> bool {
-    use DataType::{Decimal, Double, Real, Text};
-    use Operator::*;
-    let type_of = |expr: &Expr| expr.as_column().and_then(|it: ColumnId| columns[it.index()].data_type.as_ref());
-    let is_wide = |expr: &Expr| match expr {
-        Expr::Literal(Literal::Number(digits)) => digits.contains(['.', 'e', 'E']),
-        _ => matches!(type_of(expr), Some(Decimal { .. } | Real | Double)),
-    };
-    let is_text = |expr: &Expr| matches!(type_of(expr), Some(Text { .. }));
-    let is_no_text = |expr: &Expr| match expr {
-        Expr::Literal(literal) => !matches!(literal, Literal::Text(_) | Literal::Null),
-        _ => type_of(expr).is_some() && !is_text(expr),
-    };
-    expr.descendants().any(|part| match part {
-        Expr::Apply { operator: Add | AddOrConcat | Subtract | Multiply | Negate, .. } => {
-            part.columns().next().is_some() && !part.descendants().any(is_wide)
-        }
-        Expr::Apply {
-            operator: Equal | NotEqual | NotDistinct | Less | LessOrEqual | Greater | GreaterOrEqual | In,
-            arguments,
-        } => arguments.iter().any(is_text) && arguments.iter().any(is_no_text),
-        _ => false,
-    })
 }
 
 /// Takes out of a disjunction what all its alternatives require.

@@ -144,10 +144,23 @@ fn an_adopted_version_stands_until_its_file_changes() {
 }
 
 #[test]
+fn a_projection_for_one_of_several_readers_names_that_reader() {
+    let server = shop();
+    let sql = "CREATE TABLE r AS WITH j AS (SELECT * FROM sale JOIN shop ON shop = shop_id)
+        SELECT id FROM (SELECT * FROM j ORDER BY id LIMIT 900000) a
+        UNION ALL SELECT amount FROM (SELECT * FROM j ORDER BY city, shop, shop_id LIMIT 900000) b";
+    ingest(&server, &[("two.sql", sql)]);
+    record(&server, "two.sql", 0..1, &[]);
+    let found = of_flow(&server, "two.sql", "optimization { proposals { reason } conditions { text } }").to_string();
+    assert!(found.contains(r#" between \"join\" (shop = shop_id) and \"sort"#), "{found}");
+}
+
+#[test]
 fn undoing_gives_back_the_flow_of_the_file() {
     let server = shop();
     let original = of_flow(&server, "late.sql", "json");
-    braid(&["optimize", "adopt", "late.sql", "--server", &server.url]);
+    let said = braid(&["optimize", "adopt", "late.sql", "--server", &server.url]);
+    assert!(said.contains("record them with `braid statistics import --version 1`"), "{said}");
     assert_ne!(of_flow(&server, "late.sql", "json"), original);
     braid(&["optimize", "undo", "late.sql", "--server", &server.url]);
     assert_eq!(of_flow(&server, "late.sql", "json"), original);

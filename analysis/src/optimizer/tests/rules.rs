@@ -56,6 +56,40 @@ fn a_selection_moves_unless_that_changes_rows_or_errors() {
 }
 
 #[test]
+fn a_text_that_is_converted_gets_no_further_rows() {
+    let from = "FROM orders JOIN item ON order_id = id";
+    let moves = |condition: &str| selections(&table(&format!("SELECT id {from} WHERE {condition}")));
+    for condition in [
+        "product = 5",
+        "trim(product) = 5",
+        "coalesce(product, '0') = 5",
+        "coalesce(product, 0) IS NULL",
+        "product || '0' > 5",
+        "CASE WHEN qty > 1 THEN product END = 5",
+        "product = abs(qty)",
+        "product * 1.5 > 1",
+        "abs(product) > 1",
+    ] {
+        assert_eq!(moves(condition), "", "{condition}");
+    }
+    for condition in ["trim(product) = '5'", "length(product) = 5", "coalesce(qty, 0) = 5"] {
+        assert!(moves(condition).contains("before join"), "{condition}");
+    }
+    let derived = selections(&table(&format!("SELECT * FROM (SELECT id, trim(product) AS p {from}) i WHERE p = 5")));
+    assert!(!derived.contains("before join"), "{derived}");
+}
+
+#[test]
+fn a_big_integer_is_summed_early_and_never_weighted() {
+    let flow = import(
+        "CREATE TABLE big (k INTEGER, n BIGINT);
+        CREATE TABLE r AS SELECT day, sum(n) AS v FROM orders JOIN big ON k = id GROUP BY day",
+    );
+    let found = offers(&flow, |parts, _, node, _| whats(rewrite::aggregate_before_join(parts, node)));
+    assert_eq!([found.matches("aggregate the").count(), found.matches("read big before").count()], [2, 2], "{found}");
+}
+
+#[test]
 fn a_condition_that_can_fail_never_leaves_its_guard_behind() {
     let flow = table("SELECT * FROM (SELECT *, abs(qty) AS size FROM item) i WHERE size > 0 AND 10 / qty > 1");
     assert_eq!(selections(&flow), "");
@@ -201,7 +235,7 @@ fn a_sort_goes_only_if_it_sorts_by_the_keys_and_nothing_else_needs_it() {
         |measure, key| format!("SELECT day, {measure} AS v FROM (SELECT * FROM orders ORDER BY {key}) o GROUP BY day");
     check(
         variants(&select("sum(amount)", "day DESC, id")),
-        expect!["let aggregate take unsorted rows, and remove sort"],
+        expect!["replace aggregate, which needs sorted rows, by a step that hashes, and only then remove sort"],
     );
     assert_eq!(variants(&select("sum(amount)", "id, day")), "");
     assert_eq!(variants(&select("group_concat(status)", "day")), "");

@@ -59,7 +59,12 @@ pub(super) fn adoption(flow: &Value) -> Result<()> {
     let times = change(&adopted["secondsBefore"], &adopted["secondsAfter"]);
     say(format!("{} is now at version {}, estimated at {times} a run.", text(&flow["name"]), flow["version"]))?;
     list(&adopted["reasons"]).iter().try_for_each(|reason| say(format!("   {}", text(reason))))?;
-    say("Its file is as it was. `braid export` writes the new version, and `braid optimize undo` takes it back.")
+    say("Its file is as it was. `braid export` writes the new version, and `braid optimize undo` takes it back.")?;
+    say(format!(
+        "Runs that name no version now count for this one. Until it is deployed, record them with `braid statistics import \
+         --version {}`.",
+        adopted["from"]
+    ))
 }
 
 pub(super) fn undoing(flow: &Value) -> Result<()> {
