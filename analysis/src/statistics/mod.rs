@@ -4,6 +4,7 @@
 //! of a version, in the order of their time, into one `series` for each statistic and into the `correlation` table. Its
 //! size does not depend on their number. `crate::cost` prices flows with its forecasts.
 
+mod contradiction;
 mod correlation;
 mod naming;
 mod run;
@@ -14,6 +15,7 @@ mod summary;
 mod tests;
 mod trend;
 
+pub use contradiction::{Contradiction, contradictions, never_adds_rows};
 pub use correlation::{Correlation, Correlations, selector};
 pub use naming::{Misfit, StepNames, StepReport};
 pub use run::{Conflict, Observation, PathCount, Run};

@@ -122,7 +122,9 @@ impl Summary {
         if let Some(duration) = self.seconds(settings).filter(|_| self.divides_duration(flow)) {
             let counted = Measured { steps };
             let defaults = price(flow, &Model::new(statistics, &counted, settings.engine));
-            let stretch = duration / defaults.critical_path(flow).seconds.max(f64::MIN_POSITIVE);
+            // Nothing tells how far the steps overlapped, so they are given no more work than a run is known to hold.
+            let in_turn: f64 = flow.step_ids().map(|id| defaults.step(id)).map(|it| it.elapsed * it.frequency).sum();
+            let stretch = duration / in_turn.max(f64::MIN_POSITIVE);
             steps = counted.steps;
             for (id, step) in flow.step_ids().zip(&mut steps).filter(|(id, _)| !flow.step(*id).disabled) {
                 (step.seconds, step.time_basis) = (Some(defaults.step(id).elapsed * stretch), Basis::Scaled);

@@ -85,7 +85,10 @@ fn row(step: &Value) -> [String; 8] {
 
 fn summary(cost: &Value) -> Vec<(&'static str, String)> {
     let name = |step: &Value| text(&step["step"]["name"]).to_owned();
-    let runs = count(cost["runs"].as_u64().unwrap_or(0) as usize, "run");
+    let runs = match cost["carriedFromVersion"].as_i64() {
+        Some(version) => format!("by the runs of version {version}"),
+        None => count(cost["runs"].as_u64().unwrap_or(0) as usize, "run"),
+    };
     let mut lines = vec![
         ("Total work", format!("{} ({}, {runs})", duration(&cost["workSeconds"]), text(&cost["basis"]).to_lowercase())),
         ("Elapsed", format!("{} if independent steps run at once", duration(&cost["elapsedSeconds"]))),

@@ -14,8 +14,9 @@ use super::output::{list, print_json, progress, say, table, text, warn};
 use crate::service::count;
 
 const IMPORT: &str = "mutation($csv: String!, $flow: String, $run: String, $decimal: DecimalMark, $dayFirst: Boolean,
-        $skipInvalid: Boolean!) {
-    importStatistics(csv: $csv, flow: $flow, run: $run, decimal: $decimal, dayFirst: $dayFirst, skipInvalid: $skipInvalid) {
+        $version: Int, $skipInvalid: Boolean!) {
+    importStatistics(csv: $csv, flow: $flow, version: $version, run: $run, decimal: $decimal, dayFirst: $dayFirst,
+            skipInvalid: $skipInvalid) {
         recorded repeated rejected runs problems { place message } warnings { place message } } }";
 const FLOWS: &str = "query($after: String) { page: measuredFlows(after: $after) {
     nodes { flow { name version } version runs } pageInfo { hasNextPage endCursor } } }";
@@ -47,6 +48,9 @@ struct Import {
     /// The flow of the rows that name none
     #[arg(long)]
     flow: Option<String>,
+    /// The version that ran, for the rows that name none. By default the current one
+    #[arg(long)]
+    version: Option<i32>,
     /// The run of the rows that name none
     #[arg(long, value_name = "ID")]
     run: Option<String>,
@@ -135,7 +139,7 @@ async fn import(client: &Client, arguments: &Import) -> Result<Value> {
     let variables = json!({
         "csv": csv, "flow": flow, "run": arguments.run, "decimal": arguments.decimal.as_deref().map(enum_value),
         "dayFirst": (arguments.day_first || arguments.month_first).then_some(arguments.day_first),
-        "skipInvalid": arguments.skip_invalid,
+        "version": arguments.version, "skipInvalid": arguments.skip_invalid,
     });
     let _progress = progress("recording", None);
     Ok(client.ask(IMPORT, variables).await?["importStatistics"].take())

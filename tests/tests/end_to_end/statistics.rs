@@ -159,6 +159,121 @@ fn a_new_version_keeps_the_forecasts_of_the_steps_that_did_not_change() {
 }
 
 #[test]
+fn a_version_that_restores_an_earlier_one_goes_by_that_ones_runs() {
+    let mut server = shop();
+    receipt(&server, &(night(1, 1) + &night(2, 1)));
+    ingest(&server, &[("a.sql", &load("a", 2))]);
+    receipt(&server, &night(3, 5));
+    ingest(&server, &[("a.sql", &load("a", 1))]);
+    let fields = "basis carriedFromVersion notes workSeconds trend { points { run } }";
+    let restored = cost(&server, fields);
+    check(
+        &restored,
+        expect!["MEASURED 1 [This version is the same flow as version 1, and goes by its runs.] [n1, n2] 8.0"],
+    );
+    server.restart(|_| {});
+    assert_eq!(cost(&server, fields), restored);
+    ingest(&server, &[("a.sql", &load("a", 3))]);
+    receipt(&server, &night(4, 9));
+    assert_eq!(
+        server.ask(&format!(r#"{{ flow(name: "a.sql", version: 3) {{ cost {{ {fields} }} }} }}"#))["cost"],
+        restored
+    );
+}
+
+#[test]
+fn runs_that_may_not_be_those_of_an_adopted_version_are_marked() {
+    let server = server();
+    let late = "CREATE TABLE big AS SELECT id, city FROM orders JOIN people ON customer = person WHERE total > 90;";
+    ingest(
+        &server,
+        &[("ddl.sql", ORDERS), ("people.sql", "CREATE TABLE people (person INT, city TEXT);"), ("a.sql", late)],
+    );
+    let best = server.ask(r#"{ flow(name: "a.sql") { optimization { best { id } } } }"#);
+    server.ask(&format!("mutation {{ adoptProposal(id: {}) {{ version }} }}", best["optimization"]["best"]["id"]));
+    let run = |id: &str| {
+        let steps = [("read orders", 1000), ("join", 1000), ("filter", 10), ("write big", 10)];
+        steps.map(|(step, rows)| format!("a.sql,{id},,{step},,{rows},1\n")).concat()
+    };
+    check(&import(&server, &run("1"), "version: 1")["data"]["importStatistics"], expect!["[] 4 0 0 1 []"]);
+    check(&cost(&server, "carriedFromVersion runs"), expect!["1 0"]);
+    check(
+        &receipt(&server, &run("2"))["warnings"],
+        expect![
+            "[runs of a.sql without a version count for version 2, which the optimizer made. While the flow still runs as its file has it, give version 1 with them line 2]"
+        ],
+    );
+    has_note(&server, "\"join\" gives 1000 rows, but \"write big\" gets 10.");
+}
+
+fn has_note(server: &Server, part: &str) {
+    let notes = cost(server, "notes")["notes"].take();
+    assert!(notes.as_array().unwrap().iter().any(|note| note.as_str().unwrap().contains(part)), "{notes}");
+}
+
+#[test]
+fn the_steps_of_a_run_that_was_timed_as_a_whole_add_up_to_it() {
+    let server = shop();
+    ingest(&server, &[("a.sql", "INSERT INTO a SELECT o.id FROM orders o JOIN people p ON o.customer = p.id;")]);
+    receipt(&server, "a.sql,1,,,,,600");
+    assert!((cost(&server, "workSeconds")["workSeconds"].as_f64().unwrap() - 600.0).abs() < 1e-6);
+    has_note(&server, "Only whole runs were timed.");
+}
+
+#[test]
+fn figures_that_do_not_fit_together_are_marked() {
+    let server = shop();
+    check(
+        &receipt(&server, "a.sql,1,,,,,600\na.sql,1,,filter,10,5000,1")["warnings"],
+        expect![[r#"["filter" cannot make 5000 rows of 10: are rows in and out swapped? line 3]"#]],
+    );
+    has_note(&server, "\"filter\" cannot make 5000 rows of 10.");
+    has_note(&server, "1.0 s of the 600.0 s that runs take, so the bottleneck may be a step that was not timed.");
+}
+
+fn import_sheet(server: &Server, csv: &str) -> Value {
+    let query = r#"mutation($csv: String!) { importStatistics(csv: $csv, flow: "a.sql", skipInvalid: true) {
+        runs problems { message } warnings { message } } }"#;
+    server.ask_with(query, json!({ "csv": csv }))
+}
+
+#[test]
+fn a_time_of_day_is_no_duration() {
+    let server = shop();
+    check(
+        &import_sheet(&server, "date,time,step,rows\n2026-03-02,02:00:00,1,10"),
+        expect![[
+            r#"["02:00:00" in the column time may be a time of day: call the column time_of_day or duration] 0 []"#
+        ]],
+    );
+    for csv in [
+        "date,time,step,seconds\n2026-03-02,02:00:00,1,3\n2026-03-02,2:00 PM,1,3",
+        "Date,Start time,step,time\n02.03.2026,03:00+01:00,0,0:00:05\n02.03.2026,14:00,0,0:00:05",
+    ] {
+        check(&import_sheet(&server, csv)["problems"], expect!["[]"]);
+    }
+    check(
+        &cost(&server, "trend { points { run seconds } }"),
+        expect!["[2026-03-02T02:00:00+00:00 8.0, 2026-03-02T14:00:00+00:00 8.0]"],
+    );
+    check(
+        &import_sheet(&server, "run,step,time\nx,1,0:00:03"),
+        expect![[r#"[] 1 [the column time is read as a duration, although "0:00:03" may be a time of day]"#]],
+    );
+}
+
+#[test]
+fn a_spreadsheets_totals_and_rounded_ids_are_no_runs() {
+    let csv = "run,step,rows,seconds\nr5,1,10,1.5\nr5 Total,,,1.5\n1.23457E+11,1,10,1\nGrand total:,,,2.5";
+    check(
+        &import_sheet(&shop(), csv),
+        expect![[
+            r#"["r5 Total" sums up other rows, and is no run: remove the row, a spreadsheet has rounded the run's id to 1.23457E+11: save that column as text, "Grand total:" sums up other rows, and is no run: remove the row] 1 []"#
+        ]],
+    );
+}
+
+#[test]
 fn a_source_goes_by_its_runs_then_by_a_given_count_then_by_its_datasets_runs() {
     let server = shop();
     let rows = || cost(&server, STEPS)["steps"][0]["rowsOut"].take();
@@ -205,7 +320,8 @@ fn completed_openlineage_runs_feed_the_same_statistics_posted_or_in_a_file() {
     ingest(&filed, &[("logs/events.json", &json!(events).to_string())]);
     for (server, job) in [(&posted, "openlineage-jobs/braid/a.sql"), (&filed, "logs/events.json#braid/a.sql")] {
         for flow in ["a.sql", job] {
-            let cost = cost_of(server, flow, "", "runs measuredSeconds elapsedSeconds steps { rowsOut }");
+            let cost = cost_of(server, flow, "", "runs measuredSeconds elapsedSeconds steps { rowsOut rowsBasis }");
+            assert_eq!(cost["steps"][0]["rowsBasis"], "MEASURED");
             assert!((cost["elapsedSeconds"].as_f64().unwrap() - 120.0).abs() < 1e-6, "{cost}");
             assert_eq!(
                 json!([cost["runs"], cost["measuredSeconds"], cost["steps"][0]["rowsOut"]]),

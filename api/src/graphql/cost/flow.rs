@@ -229,7 +229,8 @@ impl Cost {
             return Err(Code::InvalidInput.because(format!("`runs` is 2 to {MAX_TREND_RUNS}, not {runs}")));
         }
         let limit = if self.is_draft { 0 } else { runs as usize };
-        Ok(CostTrend::of(allowed(context, service(context).latest_runs(&self.costing.flow, limit).await?)?))
+        let points = service(context).latest_runs(&self.costing.flow, self.costing.observed_version(), limit).await?;
+        Ok(CostTrend::of(allowed(context, points)?))
     }
 
     async fn correlations(&self, context: &Context<'_>) -> Result<Vec<Correlation>> {

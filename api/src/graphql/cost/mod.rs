@@ -97,13 +97,14 @@ impl CostMutations {
         context: &Context<'_>,
         csv: String,
         #[graphql(desc = "For the rows that name none.")] flow: Option<String>,
+        #[graphql(desc = "For the rows that name none. By default the current one.")] version: Option<i32>,
         #[graphql(desc = "For the rows that name none.")] run: Option<String>,
         #[graphql(desc = "Needed only if the file's numbers leave it open.")] decimal: Option<DecimalMark>,
         #[graphql(desc = "Whether 01/03/2026 is in March. Needed only if the file's dates leave it open.")]
         day_first: Option<bool>,
         #[graphql(default)] skip_invalid: bool,
     ) -> Result<StatisticsReceipt> {
-        let options = SheetOptions { flow, run, decimal: decimal.map(Into::into), day_first };
+        let options = SheetOptions { flow, version, run, decimal: decimal.map(Into::into), day_first };
         Ok(service(context).import_statistics(csv, options, skip_invalid).await?.into())
     }
 

@@ -29,8 +29,12 @@ pub(crate) struct Costing {
     pub measured: Measured,
     /// The earlier version whose forecasts stand in.
     pub carried_from: Option<i32>,
-    /// The forecast of a whole run's duration, if this version's runs were timed.
+    /// That version is the very same flow, as after an undo.
+    pub is_restored: bool,
+    /// The forecast of a whole run's duration, if the runs of this version or of the restored one were timed.
     pub duration: Option<f64>,
+    /// Only whole runs were timed, and the steps' times are parts of that.
+    pub is_divided: bool,
     pub statistics: Statistics,
     what_if: Arc<WhatIf>,
     callees: Callees,
@@ -74,6 +78,15 @@ impl Costing {
         Model { what_if: &self.what_if, callees: &self.callees, ..model }
     }
 
+    pub fn is_what_if(&self) -> bool {
+        *self.what_if != WhatIf::default()
+    }
+
+    /// The version whose runs show the trend.
+    pub fn observed_version(&self) -> i32 {
+        self.carried_from.filter(|_| self.is_restored && self.summary.runs == 0).unwrap_or(self.flow.version)
+    }
+
     pub fn estimate(&self) -> Estimate {
         cost::price(&self.flow.model, &self.model())
     }
@@ -105,6 +118,10 @@ impl Pricer {
                 (price.basis, price.is_partial) =
                     (if price.growth == 1.0 { Basis::Scaled } else { Basis::Default }, false);
             }
+        } else if present.is_divided {
+            for price in &mut prices {
+                price.elapsed = price.seconds;
+            }
         }
         self.priced.insert(name.to_owned(), Some(prices.clone()));
         Some(prices)
@@ -117,7 +134,7 @@ impl Pricer {
             let prices = self.price(name, depth + 1).into_iter().flatten();
             callees.iter_mut().zip(prices).for_each(|(callees, price)| _ = callees.insert(name.to_owned(), price));
         }
-        let History { latest, with_steps } = self.histories.get(&flow.name).cloned().unwrap_or_default();
+        let history = self.histories.get(&flow.name).cloned().unwrap_or_default();
         let is_own = |known: &Known| known.version.number == flow.version && !is_draft;
         let forecasts = |known: &Known, model: &Flow| {
             known.summary.measured(
@@ -126,16 +143,19 @@ impl Pricer {
                 &Settings { engine: self.settings.engine, ..known.settings },
             )
         };
-        let (measured, carried_from) = match with_steps.as_ref().or(latest.as_ref()) {
+        let is_alike = |known: &Known| is_own(known) || (!is_draft && known.version.model == flow.model);
+        let best = history.versions().max_by_key(|it| (it.summary.has_steps(), is_alike(it), it.version.number));
+        let restored = best.filter(|known| !is_own(known) && is_alike(known));
+        let (measured, carried_from) = match best {
             None => (Measured::default(), None),
-            Some(known) if is_own(known) => (forecasts(known, &flow.model), None),
+            Some(known) if is_alike(known) => (forecasts(known, &flow.model), restored.map(|it| it.version.number)),
             Some(known) => {
                 let Version { model, number, .. } = &known.version;
                 (forecasts(known, model).carried(model, &flow.model), Some(*number))
             }
         };
-        let own = latest.as_ref().filter(|known| is_own(known));
-        let inherited = || latest.as_ref().map(|known| known.summary.following(&flow.model)).unwrap_or_default();
+        let own = history.latest().filter(|known| is_own(known));
+        let inherited = || history.latest().map(|known| known.summary.following(&flow.model)).unwrap_or_default();
         let [callees, supposed_callees] = callees;
         let present = Costing {
             flow: flow.clone(),
@@ -143,7 +163,9 @@ impl Pricer {
             summary: own.map_or_else(inherited, |known| known.summary.clone()),
             measured,
             carried_from,
-            duration: own.and_then(|known| known.summary.seconds(&known.settings)),
+            is_restored: restored.is_some(),
+            duration: own.into_iter().chain(restored).find_map(|known| known.summary.seconds(&known.settings)),
+            is_divided: best.is_some_and(|known| known.summary.divides_duration(&known.version.model)),
             statistics: self.statistics.clone(),
             what_if: Arc::default(),
             callees,
@@ -210,8 +232,8 @@ impl Service {
     }
 
     /// The latest runs of a version, the oldest of them first.
-    pub async fn latest_runs(&self, flow: &Arc<StoredFlow>, limit: usize) -> Result<Vec<Point>> {
-        let stored = self.store.latest_measurements(&Version::of(flow).subject.key(), flow.version, limit).await?;
+    pub async fn latest_runs(&self, flow: &Arc<StoredFlow>, version: i32, limit: usize) -> Result<Vec<Point>> {
+        let stored = self.store.latest_measurements(&Version::of(flow).subject.key(), version, limit).await?;
         let model = flow.model.clone();
         let point = move |stored| {
             let Logged { id, run, .. } = Logged::of(&stored, &model)?;
@@ -230,11 +252,11 @@ impl Service {
     /// Only that of a version which later ones with runs have followed is read from the store.
     async fn history_up_to(&self, flow: &StoredFlow) -> Result<History> {
         let held = self.catalog().learned().flows.get(&flow.name).cloned().unwrap_or_default();
-        if held.latest.iter().all(|known| known.version.number <= flow.version) {
+        if held.latest().is_none_or(|known| known.version.number <= flow.version) {
             return Ok(held);
         }
         let (subject, mut history, mut up_to) = (Subject::Flow(flow.name.clone()), History::default(), flow.version);
-        while history.with_steps.is_none()
+        while !history.is_full()
             && let Some(stored) = self.store.forecast(&subject.key(), up_to).await?
         {
             history

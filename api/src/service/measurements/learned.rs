@@ -16,6 +16,9 @@ use crate::error::Result;
 use crate::service::Service;
 use crate::service::catalog::{Catalog, Flows};
 
+/// How many of a flow's versions with runs a later one can go back to.
+const RECENT_VERSIONS: usize = 8;
+
 #[derive(Default)]
 pub(in crate::service) struct Learned {
     pub(super) flows: BTreeMap<Arc<str>, History>,
@@ -28,10 +31,10 @@ pub(in crate::service) struct Learned {
     objective: Option<((i32, u64), Arc<RunTime>)>,
 }
 
-/// A flow's latest version that has runs, and the latest whose runs told of its steps.
+/// A flow's latest versions that have runs, and the latest whose runs told of its steps.
 #[derive(Clone, Default)]
 pub(super) struct History {
-    pub latest: Option<Arc<Known>>,
+    recent: BTreeMap<i32, Arc<Known>>,
     pub with_steps: Option<Arc<Known>>,
 }
 
@@ -57,9 +60,23 @@ impl History {
         if known.summary.has_steps() && is_superseded(&self.with_steps) {
             self.with_steps = Some(known.clone());
         }
-        if is_superseded(&self.latest) {
-            self.latest = Some(known);
+        self.recent.insert(known.version.number, known);
+        if self.recent.len() > RECENT_VERSIONS {
+            self.recent.pop_first();
         }
+    }
+
+    pub fn latest(&self) -> Option<&Known> {
+        self.recent.values().next_back().map(Arc::as_ref)
+    }
+
+    pub fn versions(&self) -> impl Iterator<Item = &Known> {
+        self.recent.values().chain(&self.with_steps).map(Arc::as_ref)
+    }
+
+    /// No earlier version would add to it.
+    pub fn is_full(&self) -> bool {
+        self.with_steps.is_some() && self.recent.len() == RECENT_VERSIONS
     }
 }
 
@@ -148,7 +165,7 @@ impl Service {
     pub fn measured_flows(&self) -> Vec<(Arc<braid_store::StoredFlow>, i32, u64)> {
         let catalog = self.catalog();
         let entry = |(name, history): (&Arc<str>, &History)| {
-            let known = history.latest.as_ref()?;
+            let known = history.latest()?;
             Some((catalog.flows.get(name)?.clone(), known.version.number, known.summary.runs))
         };
         catalog.learned().flows.iter().filter_map(entry).collect()

@@ -3,8 +3,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use braid_analysis::statistics::{Observation, Run, StepNames, StepReport};
-use braid_schema::{Dataset, DatasetKey, Flow, Operation};
+use braid_analysis::statistics::{Observation, Run, StepNames, StepReport, never_adds_rows};
+use braid_schema::{Dataset, DatasetKey, Flow, Operation, StepId};
 use braid_store::Measurement;
 
 use super::subject::{Subject, Version};
@@ -81,6 +81,17 @@ impl Service {
         let current = self.current_flow(subject);
         let latest = current.as_ref().map_or(0, |flow| flow.version);
         let mut homes: HashMap<_, _> = stored.iter().map(|it| (it.run.clone(), it.version)).collect();
+        let unplaced = deliveries.iter().find(|it| it.version.is_none() && !homes.contains_key(&it.run));
+        if let Some((flow, delivery)) = current.as_ref().zip(unplaced)
+            && let Some(adoption) = self.adoptions(flow).await?.first()
+        {
+            let message = format!(
+                "runs of {} without a version count for version {latest}, which the optimizer made. \
+                 While the flow still runs as its file has it, give version {} with them",
+                flow.name, adoption.from
+            );
+            receipt.warnings.push(Remark { place: delivery.place.clone(), message });
+        }
         let mut versions = BTreeMap::<i32, (Vec<_>, Vec<_>)>::new();
         for delivery in deliveries {
             let home = *homes.entry(delivery.run.clone()).or_insert(delivery.version.unwrap_or(latest));
@@ -147,6 +158,7 @@ fn merge(
             receipt.warnings.push(Remark { place, message });
             continue;
         }
+        receipt.warnings.extend(gain(flow, &news).map(|message| Remark { place: place.clone(), message }));
         let (logged, is_changed) = runs.entry(id).or_insert_with_key(|id| {
             arrival += 1;
             (Logged { id: id.clone(), arrival, is_new: true, run: Run { at: news.at, ..Run::default() } }, false)
@@ -166,6 +178,15 @@ fn merge(
     runs.sort_by_key(Logged::order);
     receipt.runs += runs.iter().filter(|run| run.is_new).count();
     Ok(Batch { version, runs })
+}
+
+/// Only a warning, since some tools count a row once for each step that it is copied to.
+fn gain(flow: &Flow, run: &Run) -> Option<String> {
+    run.steps.iter().find_map(|(id, seen)| {
+        let (step, got, given) = (flow.step(StepId(*id)), (*seen.rows_in.first()?)?, seen.rows_out?);
+        (given > got && never_adds_rows(&step.operation))
+            .then(|| format!("\"{}\" cannot make {given} rows of {got}: are rows in and out swapped?", step.name))
+    })
 }
 
 /// Keeps what other reports have added to the run. Says whether anything changed.
@@ -191,6 +212,8 @@ fn ends(
         let (is_read, dataset): (_, &Dataset) = match &step.operation {
             Operation::Source { dataset, .. } => (true, dataset),
             Operation::Target(target) => (false, &target.dataset),
+            // A job of which only the datasets are known is one step, and its rows are those that it reads.
+            Operation::Opaque(opaque) if flow.steps.len() == 1 && opaque.reads.len() == 1 => (true, &opaque.reads[0]),
             _ => continue,
         };
         users.entry((is_read, dataset.key())).or_default().push(id);

@@ -18,6 +18,8 @@ pub(super) enum Field {
     Version,
     Run,
     At,
+    /// The time of day, where `At` is only the day.
+    Clock,
     Step,
     Dataset,
     Namespace,
@@ -44,12 +46,13 @@ pub(super) struct Header {
 impl Field {
     /// Case, spaces and punctuation make no difference.
     fn named(title: &str) -> Option<Self> {
-        let word: String = title.chars().filter(|it| it.is_alphanumeric()).flat_map(char::to_lowercase).collect();
+        let word = word(title);
         Some(match word.as_str() {
             "flow" | "flowname" => Self::Flow,
             "version" | "flowversion" => Self::Version,
             "run" | "runid" => Self::Run,
             "at" | "date" | "timestamp" | "started" | "startedat" | "start" | "starttime" => Self::At,
+            "timeofday" | "clock" => Self::Clock,
             "step" | "stepname" | "stepid" => Self::Step,
             "dataset" | "table" => Self::Dataset,
             "namespace" => Self::Namespace,
@@ -81,8 +84,8 @@ impl Field {
     }
 
     pub fn is_figure(self) -> bool {
-        use Field::{At, Dataset, Flow, Namespace, Path, Run, Step, Version};
-        !matches!(self, Flow | Version | Run | At | Step | Dataset | Namespace | Path)
+        use Field::{At, Clock, Dataset, Flow, Namespace, Path, Run, Step, Version};
+        !matches!(self, Flow | Version | Run | At | Clock | Step | Dataset | Namespace | Path)
     }
 
     fn rivals(self, other: Self) -> bool {
@@ -115,7 +118,8 @@ impl Header {
 
     fn of(content: &str, line: u64, delimiter: u8) -> Option<Self> {
         let titles = reader(content, delimiter).into_records().next()?.ok()?;
-        let fields: Vec<_> = titles.iter().map(Field::named).collect();
+        let mut fields: Vec<_> = titles.iter().map(Field::named).collect();
+        tell_times_apart(&titles, &mut fields);
         let has = |is_wanted: fn(Field) -> bool| fields.iter().flatten().any(|field| is_wanted(*field));
         if !has(Field::is_figure) || !has(|it| matches!(it, Field::Flow | Field::Step | Field::Dataset | Field::Run)) {
             return None;
@@ -166,9 +170,35 @@ impl Header {
         self.fields.iter().zip(&self.titles).find(|(it, _)| **it == Some(field)).map_or("", |(_, title)| title)
     }
 
+    /// Its durations stand under a bare `time`, which may as well mean the time of day.
+    pub fn is_vague(&self, field: Field) -> bool {
+        matches!(field, Field::Seconds(_)) && word(self.title(field)) == "time"
+    }
+
+    /// The first cell of a row, if its column is not read.
+    pub fn label<'a>(&self, record: &'a StringRecord) -> Option<&'a str> {
+        record.get(0).filter(|_| self.fields.first() == Some(&None))
+    }
+
     pub fn inputs(&self) -> usize {
         let port = |field: &Field| if let Field::RowsIn(port) = field { Some(port + 1) } else { None };
         self.fields.iter().flatten().filter_map(port).max().unwrap_or(0)
+    }
+}
+
+fn word(title: &str) -> String {
+    title.chars().filter(|it| it.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// Logs split an instant into `date` and `start_time`. Beside another duration, a bare `time` is an instant too.
+fn tell_times_apart(titles: &StringRecord, fields: &mut [Option<Field>]) {
+    let durations = fields.iter().filter(|field| matches!(field, Some(Field::Seconds(_)))).count();
+    let has_day = titles.iter().any(|title| word(title) == "date");
+    for (field, title) in fields.iter_mut().zip(titles) {
+        let word = word(title);
+        if (*field == Some(Field::At) && word != "date") || (word == "time" && durations > 1) {
+            *field = Some(if has_day { Field::Clock } else { Field::At });
+        }
     }
 }
 

@@ -7,6 +7,20 @@ use super::SheetOptions;
 const DAY: f64 = 86_400.0;
 /// The day of a spreadsheet's calendar on which 1970 begins.
 const SHEET_EPOCH: f64 = 25_569.0;
+const TOTALS: [&str; 12] = [
+    "total",
+    "totals",
+    "subtotal",
+    "sum",
+    "average",
+    "mean",
+    "totaal",
+    "totale",
+    "summe",
+    "gesamt",
+    "ergebnis",
+    "gesamtergebnis",
+];
 
 /// What stands before a number's fraction.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -48,8 +62,31 @@ pub(super) fn is_absent(cell: &str) -> bool {
 }
 
 /// A spreadsheet saves the id 12 as `12.0`, and it must still be the same run.
-pub(super) fn id(cell: String) -> String {
-    cell.strip_suffix(".0").filter(|digits| digits.parse::<u64>().is_ok()).map(str::to_owned).unwrap_or(cell)
+pub(super) fn id(cell: &str) -> Result<String, String> {
+    if cell.to_uppercase().contains("E+") && cell.replace(',', ".").parse::<f64>().is_ok() {
+        return Err(format!("a spreadsheet has rounded the run's id to {cell}: save that column as text"));
+    }
+    Ok(cell.strip_suffix(".0").filter(|digits| digits.parse::<u64>().is_ok()).unwrap_or(cell).to_owned())
+}
+
+/// The label of a row that sums up others: `Total`, `Grand total:`, or a spreadsheet's `night-41 Total`.
+pub(super) fn is_total(cell: &str) -> bool {
+    let last = cell.trim_end_matches(':').split_whitespace().next_back().unwrap_or_default();
+    TOTALS.iter().any(|word| last.eq_ignore_ascii_case(word))
+}
+
+/// In microseconds since midnight in UTC.
+pub(super) fn time_of_day(cell: &str) -> Result<i64, String> {
+    written_instant(&format!("1970-01-01 {cell}"), true).ok_or_else(|| "is no time of day, such as 22:00:00".to_owned())
+}
+
+/// Whether the cell that gave this instant names only a day.
+pub(super) fn is_day(cell: &str, instant: i64) -> bool {
+    !cell.contains(':') && is_midnight(instant)
+}
+
+pub(super) fn is_midnight(instant: i64) -> bool {
+    instant % (DAY as i64 * 1_000_000) == 0
 }
 
 impl Spelling {
