@@ -7,7 +7,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use braid_schema::{EdgeKind, Flow, Operation, Step, StepId, Topology};
+use braid_schema::{DatasetKind, EdgeKind, Flow, Operation, Step, StepId, Topology};
 use regex::Regex;
 
 use super::entry::{Entry, Test};
@@ -81,7 +81,7 @@ impl<'a> Graph<'a> {
             let rejected = is_rejected_here.then_some(Trait::Rejected);
             let mut links = Vec::from_iter(is_rejected.then(|| add(REJECTS, vec![rejected])));
             if targets.iter().any(|target| *target != targets[0]) && !is_splitter {
-                let goes_on = targets.iter().any(|&target| facts.works_towards_a_target(target));
+                let goes_on = targets.iter().any(|&target| facts.is_mid_flow(id, target));
                 links.push(add(SPLITTER, vec![rejected, goes_on.then_some(Trait::MidFlow)]));
             }
             for (from, to) in links.into_iter().chain(targets.iter().map(|target| (from, target.index()))) {
@@ -145,7 +145,11 @@ impl<'a> Graph<'a> {
             Test::StepName(pattern) => step.is_some_and(|it| fits(pattern, it.origin.as_ref().unwrap_or(&it.name))),
             Test::Dataset(pattern) => operation.is_some_and(|it| {
                 let mut datasets = it.datasets_read().iter().chain(it.datasets_written());
-                datasets.any(|dataset| dataset.name.rsplit(['/', '\\']).next().is_some_and(|own| fits(pattern, own)))
+                datasets.any(|dataset| {
+                    let is_file = dataset.kind == DatasetKind::File;
+                    let own = dataset.name.rsplit(if is_file { &['/', '\\'][..] } else { &['.'] }).next();
+                    fits(pattern, &dataset.name) || own.is_some_and(|own| fits(pattern, own))
+                })
             }),
         })
     }

@@ -80,6 +80,9 @@ pub(super) fn implementations(operation: &Operation) -> &'static [&'static str] 
         Operation::Target(target) => match target.mode {
             WriteMode::Append => &["Append"],
             WriteMode::Replace => &["Replace"],
+            WriteMode::Upsert if !target.fields.is_empty() && target.fields.iter().all(|it| it.insert_only) => {
+                &["Append"]
+            }
             WriteMode::Upsert => &["Upsert"],
             WriteMode::Update => &["Update"],
             WriteMode::Delete => &["Delete"],

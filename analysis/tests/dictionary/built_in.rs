@@ -59,13 +59,14 @@ fn a_merge_join_needs_two_sorts_that_still_hold() {
 #[test]
 fn a_recovery_point_is_a_copy_to_a_file_while_the_work_goes_on() {
     check(
-        "read > Encrypt > insert@half.csv; read > sort > insert",
+        "read > filter > Encrypt > insert@half.csv; filter > sort > insert",
         expect![[r#"
         recoveryPoint_2 noted: Encrypt, insert@half.csv
     "#]],
     );
     check_declines("read > insert@a.csv; read > insert@b.csv");
-    check_declines("read > insert@dimension; read > sort > insert@facts");
+    check_declines("read > insert@a.csv; read > sort > insert@b.csv");
+    check_declines("read > filter > insert@dimension; filter > sort > insert@facts");
 }
 
 #[test]
@@ -89,6 +90,7 @@ fn replicas_do_the_same() {
     "#]],
     );
     check_declines("read > filter > union > insert; read > sort > union");
+    check_declines("read > router > log1 > union > insert; router > log2 > union");
     check_declines("read > lookup1 > union; read > lookup2 > union; read@a > lookup1; read@b > lookup2");
 }
 
@@ -100,6 +102,7 @@ fn a_web_service_validates_only_rows_that_rejoin() {
         externalDataValidationWS_4 folded: router, Rest, filter, union, project
     "#]],
     );
+    check_declines("read > router > Rest > union > insert; router > HTTP > union");
     check_declines("read > router > Rest > insert1; router > insert2");
 }
 
@@ -147,6 +150,11 @@ fn a_dimension_keeps_versions() {
     check_sql(&load("valid_to = now(), is_current = false"), expect!["slowlyChangingDimension"]);
     check_sql(&load("spend_date = now()"), expect![""]);
     check_sql(&load("end_date = now(), owner = 1, budget = 2, phase = 3"), expect![""]);
+    check_sql(&load("end_date = now(), status = 'ok'"), expect![""]);
+    check_sql(&load("valid_from = now(), valid_to = now()"), expect![""]);
+    check_sql(&load("end_date = now()"), expect![""]);
+    check_sql(&load("end_date = now()").replace(" d ", " dim_store "), expect!["slowlyChangingDimension"]);
+    check_sql(&load("valid_to = now()").replace(" d ", " etl_run "), expect![""]);
     check_sql("UPDATE contract SET end_date = now()", expect![""]);
 }
 
@@ -157,6 +165,9 @@ fn a_surrogate_key_is_found_by_other_columns() {
     check_sql(&load("SK_CustomerID", "CustomerID"), expect!["surrogateKeyLookup"]);
     let correlated = "UPDATE s SET k = (SELECT d.customer_key FROM dim_customer d WHERE d.customer_id = s.x)";
     check_sql(correlated, expect!["surrogateKeyLookup"]);
+    let on_the_left = "INSERT INTO f (k) SELECT d.customer_key FROM dim_customer d JOIN s ON d.customer_id = s.x";
+    check_sql(on_the_left, expect!["surrogateKeyLookup"]);
+    check_sql("INSERT INTO f (k) SELECT a.api_key FROM users u JOIN api_keys a ON a.owner = u.id", expect![""]);
     check_sql(&load("name", "customer_key"), expect![""]);
     check_sql(&load("store_key", "customer_id"), expect![""]);
 }
@@ -166,6 +177,9 @@ fn change_detection_compares_a_value_with_itself() {
     let changed =
         |test| format!("INSERT INTO c (id) SELECT n.id FROM new_rows n JOIN old_rows o ON n.id = o.id WHERE {test}");
     check_sql(&changed("n.city IS DISTINCT FROM o.city"), expect!["changeDetection"]);
+    let joined = |on| format!("INSERT INTO c (id) SELECT o.id FROM orders o JOIN customers k ON o.id = k.id {on}");
+    check_sql(&joined("WHERE o.country <> k.country"), expect![""]);
+    check_sql(&joined("AND o.row_hash <> k.row_hash"), expect!["changeDetection"]);
     check_sql(&changed("n.buyer <> o.seller"), expect![""]);
     check_sql("INSERT INTO p (id) SELECT a.id FROM t a JOIN t b ON a.k = b.k WHERE a.id <> b.id", expect![""]);
 }
@@ -184,6 +198,11 @@ fn duplicates_go_by_distinct_or_by_row_number() {
         )
     };
     check_sql(&ranked("n = 1"), expect!["deduplication"]);
+    check_sql(&ranked("n < 2"), expect!["deduplication"]);
+    check_sql(&ranked("n > 1"), expect![""]);
+    let deleted =
+        "WITH x AS (SELECT k, ROW_NUMBER() OVER (PARTITION BY k ORDER BY d) n FROM s) DELETE FROM x WHERE n > 1";
+    check_sql(deleted, expect!["deduplication"]);
     check_sql(&ranked("n <= 3"), expect![""]);
 }
 
@@ -207,7 +226,10 @@ fn reject_handling_ends_where_the_rows_rejoin_the_others() {
         rejectHandling_3 folded: project, insert@order_rejects
     "#]],
     );
-    check_declines("read > project > insert@error_report");
+    check_declines("read > filter > insert@error_report");
+    for table in ["terrorism_events", "dim_error_code", "orders_without_errors"] {
+        check_declines(&format!("read > router > insert@{table}; router > insert@orders"));
+    }
 }
 
 #[test]

@@ -71,6 +71,16 @@ fn a_direct_mapping_beats_a_built_in_one_and_is_a_type_for_patterns() {
 }
 
 #[test]
+fn a_table_is_named_with_or_without_its_schema() {
+    let mut flow = flow("read > insert");
+    flow.steps[1].operation.datasets_mut().for_each(|table| table.name = "dw.promotions".into());
+    for (name, count) in [("promotions", 1), ("dw.promo*", 1), ("dw", 0)] {
+        let pattern = format!(r#"{{"sequence": [{{"name": "$anyValue"}}, {{"dataset": "{name}"}}]}}"#);
+        assert_eq!(translate(&with(&entry(&pattern, r#""bpmnElement": []"#)), &flow, &[]).matches.len(), count);
+    }
+}
+
+#[test]
 fn a_fault_is_told_with_its_place() {
     let (sort, task) = (r#"[{"sequence": [{"optype": "Sort"}]}]"#, r#""bpmnElement": ["task"]"#);
     let deep = format!("{}{}", r#"{"parallelFlows": "#.repeat(6), r#"{"sequence": "$anyType"}}}}}}}"#);
@@ -90,6 +100,8 @@ fn a_fault_is_told_with_its_place() {
         format!("[{0},\n{0}]", entry(sort, task)),
         "[".repeat(100_000),
         "[]".to_owned(),
+        "[\0]\0".to_owned(),
+        entry(r#"{"sequence": {"optype": "Sort", "outside": true}}"#, task),
     ];
     let faults: String = faulty.iter().map(|json| format!("{}\n", read(json).err().unwrap())).collect();
     expect![[r#"

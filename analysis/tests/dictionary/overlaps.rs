@@ -40,7 +40,7 @@ fn the_larger_wins_unless_another_is_preferred() {
 
 #[test]
 fn on_the_same_steps_priority_wins_unless_a_pattern_is_preferred() {
-    let chains = "read > UserDefinedFunction > insert@undo.csv; read > sort > insert";
+    let chains = "read > filter > UserDefinedFunction > insert@undo.csv; filter > sort > insert";
     check(
         chains,
         expect![[r#"

@@ -1,6 +1,6 @@
 //! What a step is called in the picture: its own name if that says something, and otherwise what it does.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use braid_schema::{
     Assignment, ColumnId, Dataset, DatasetKind, EdgeKind, Expr, Flow, JoinKind, Literal, Matching, Measure, Operation,
@@ -61,8 +61,9 @@ impl<'a> Labels<'a> {
         let name = tidy(own_name(step));
         let is_telling = is_telling(step, self.subjects[id.index()]);
         // A router has no room for a note, and a step that does nothing has only its name to give.
-        let speaks_for_all =
-            matches!(step.operation, Operation::Router { .. } | Operation::Pass { effect: SideEffect::None });
+        let is_idle = step.operation == Operation::Pass { effect: SideEffect::None };
+        let only_hands_on = symbol.is_activity() && is_identifier(&name) && !self.topology.inputs(id).is_empty();
+        let speaks_for_all = matches!(step.operation, Operation::Router { .. }) || (is_idle && !only_hands_on);
         let is_enough = !is_identifier(&name) || !symbol.is_activity() || matches!(step.operation, Operation::Call(_));
         if is_telling && (speaks_for_all || (is_enough && self.parts[own_name(step)] == 1)) {
             return (name, None);
@@ -88,12 +89,27 @@ impl<'a> Labels<'a> {
         step.vendor_type.as_ref().map_or_else(|| step.name.clone(), |vendor| format!("{} ({vendor})", step.name))
     }
 
-    pub(super) fn spell(&self, expr: &Expr) -> String {
+    /// A condition as in SQL, unless that would compare a name with itself.
+    pub(super) fn formula(&self, condition: &Expr) -> String {
+        let has_twins = |part: &Expr| matches!(part, Expr::Apply { arguments, .. } if self.twins(arguments).is_some());
+        if condition.descendants().any(has_twins) { self.phrase(condition) } else { self.spell(condition) }
+    }
+
+    /// The name of two columns, from different inputs, that have the same.
+    fn twins(&self, sides: &[Expr]) -> Option<String> {
+        let [Expr::Column(one), Expr::Column(other)] = sides else { return None };
+        Some(self.name(*one)).filter(|name| one != other && name.eq_ignore_ascii_case(&self.name(*other)))
+    }
+
+    fn spell(&self, expr: &Expr) -> String {
         expr.spell(&|column| self.name(column))
     }
 
     /// A condition in plain words as far as it has them: `status is open and note is empty`.
     pub(super) fn phrase(&self, condition: &Expr) -> String {
+        if matches!(condition, Expr::Unknown { text, .. } if text == "BEGIN CATCH") {
+            return "a statement failed".to_owned();
+        }
         let Expr::Apply { operator, arguments } = condition else { return self.spell(condition) };
         let value = |value: &Expr| match value {
             Expr::Literal(Literal::Text(text)) if !text.is_empty() && text.chars().all(char::is_alphabetic) => {
@@ -107,6 +123,9 @@ impl<'a> Labels<'a> {
             }
             (Operator::Equal | Operator::NotDistinct, [Expr::Column(column), literal @ Expr::Literal(_)]) => {
                 Some(format!("{} {verb} {}", self.name(*column), value(literal)))
+            }
+            (Operator::Equal | Operator::NotDistinct, sides) => {
+                Some(format!("{} {}", self.twins(sides)?, if verb == "is" { "agrees" } else { "differs" }))
             }
             _ => None,
         };
@@ -149,6 +168,13 @@ impl<'a> Labels<'a> {
         }
     }
 
+    /// What to call the rows on the first two inputs, where that tells them apart.
+    fn sides(&self, id: StepId) -> [Option<String>; 2] {
+        let side = |port: usize| Some(self.subject(self.topology.inputs(id).get(port)?.from)).filter(|it| it != "rows");
+        let [first, second] = [side(0), side(1)];
+        if first == second { [None, None] } else { [first, second] }
+    }
+
     fn whole_sentence(&self, id: StepId) -> String {
         let step = self.flow.step(id);
         match &step.operation {
@@ -168,6 +194,11 @@ impl<'a> Labels<'a> {
                     (DatasetKind::View, WriteMode::Replace) => "Define view",
                     (_, WriteMode::Append) => "Add rows to",
                     (_, WriteMode::Replace) => "Replace the contents of",
+                    (_, WriteMode::Upsert)
+                        if !target.fields.is_empty() && target.fields.iter().all(|it| it.insert_only) =>
+                    {
+                        "Add new rows to"
+                    }
                     (_, WriteMode::Upsert) => "Insert or update",
                     (_, WriteMode::Update) => "Update",
                     (_, WriteMode::Delete) => "Delete rows from",
@@ -193,14 +224,23 @@ impl<'a> Labels<'a> {
             }
             Operation::Project { columns } => format!("Keep {}", self.names(columns.iter().copied())),
             Operation::Join { kind, condition, .. } => {
+                let [first, second] = self.sides(id);
                 let verb = match kind {
                     JoinKind::Inner if *condition == Expr::TRUE => return "Pair every row with every other".into(),
-                    JoinKind::Inner => "Join",
-                    JoinKind::Left => "Left join",
-                    JoinKind::Right => "Right join",
-                    JoinKind::Full => "Full join",
-                    JoinKind::Semi => "Keep rows with a match",
-                    JoinKind::Anti => "Keep rows without a match",
+                    JoinKind::Inner => "Join".to_owned(),
+                    JoinKind::Full => "Full join".to_owned(),
+                    JoinKind::Left => {
+                        format!("Left join{}", second.map(|it| format!(" with {it}")).unwrap_or_default())
+                    }
+                    JoinKind::Right => {
+                        format!("Right join{}", second.map(|it| format!(" with {it}")).unwrap_or_default())
+                    }
+                    JoinKind::Semi | JoinKind::Anti => format!(
+                        "Keep {} {} a match{}",
+                        first.unwrap_or("rows".into()),
+                        if *kind == JoinKind::Semi { "with" } else { "without" },
+                        second.map(|it| format!(" among {it}")).unwrap_or_default()
+                    ),
                 };
                 format!("{verb}{}", self.keys(" on ", condition))
             }
@@ -215,6 +255,9 @@ impl<'a> Labels<'a> {
                     }
                 });
                 let what = what.unwrap_or("matching rows".into());
+                if *matching == Matching::All && *condition == Expr::TRUE {
+                    return format!("Read {what} for each row");
+                }
                 format!("{verb} {what}{}", self.keys(" by ", condition))
             }
             Operation::Aggregate { keys, measures, .. } => {
@@ -225,6 +268,9 @@ impl<'a> Labels<'a> {
                     (_, true) => format!("Group by {groups}"),
                     _ => format!("Compute {made} for each {groups}"),
                 }
+            }
+            Operation::Window { functions } if functions.iter().all(|it| it.measure.function == "row_number") => {
+                format!("Number the rows as {}", self.names(functions.iter().map(|it| it.measure.column)))
             }
             Operation::Window { functions } => {
                 format!("Compute {} across rows", listed(functions.iter().map(|it| self.measure(&it.measure))))
@@ -248,7 +294,14 @@ impl<'a> Labels<'a> {
             Operation::Union { operator, .. } => match operator {
                 SetOperator::UnionAll => "Combine rows".into(),
                 SetOperator::Intersect | SetOperator::IntersectAll => "Keep rows that are in every input".into(),
-                SetOperator::Except | SetOperator::ExceptAll => "Keep rows that are only in the first input".into(),
+                SetOperator::Except | SetOperator::ExceptAll => match self.sides(id) {
+                    [first, Some(second)] if self.topology.inputs(id).len() == 2 => {
+                        format!("Keep {} that are not among {second}", first.unwrap_or("rows".into()))
+                    }
+                    [first, _] => {
+                        format!("Keep {} that are in no other input", first.unwrap_or("the first input's rows".into()))
+                    }
+                },
             },
             Operation::Router { routing: Routing::RoundRobin, .. } => "Deal rows out in turn".into(),
             Operation::Router { .. } => "Route rows".into(),
@@ -290,9 +343,11 @@ impl<'a> Labels<'a> {
         if keys.is_empty() { String::new() } else { format!("{lead}{}", keys.join(" and ")) }
     }
 
-    fn names(&self, columns: impl ExactSizeIterator<Item = ColumnId>) -> String {
+    fn names(&self, columns: impl Iterator<Item = ColumnId>) -> String {
         let name = |column| Some(self.name(column)).filter(|name| name != "*").unwrap_or("all columns".into());
-        if columns.len() == 0 { "no columns".into() } else { listed(columns.map(name)) }
+        let mut seen = HashSet::new();
+        let names: Vec<String> = columns.map(name).filter(|name| seen.insert(name.clone())).collect();
+        if names.is_empty() { "no columns".into() } else { listed(names.into_iter()) }
     }
 
     /// Its column's name, unless that is only the function's.

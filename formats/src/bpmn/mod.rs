@@ -19,6 +19,7 @@ mod svg;
 mod symbols;
 mod text;
 mod translate;
+mod waiting;
 mod ways;
 mod xml;
 

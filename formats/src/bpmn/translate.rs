@@ -24,7 +24,7 @@ pub(super) fn translate(flow: &Flow, topology: &Topology<'_>, notation: &Notatio
     let nodes = drawn.iter().map(|&step| (step, translation.add_step(step))).collect();
     translation.describe_groups(&nodes);
     let Translation { mut diagram, labels, leaving, .. } = translation;
-    let mut ways = Ways::new(flow, &labels, &nodes);
+    let mut ways = Ways::new(flow, topology, &labels, &nodes);
     let mut outlets = ways.open_entries(&mut diagram);
     outlets.extend(drawn.iter().flat_map(|&step| ways.out_of(step, &diagram, &leaving[step.index()])));
     ways.close_loops(&mut diagram, &mut outlets);

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use braid_schema::{Edge, EdgeKind, Flow, Operation, RouterCase, Routing, SideEffect, Step, StepId};
+use braid_schema::{Edge, EdgeKind, Flow, Operation, RouterCase, Routing, StepId, Topology};
 
-use super::connect::{Hop, Merging, Outlet};
+use super::connect::{Hop, Outlet};
 use super::diagram::{Boundary, Diagram, Gateway, Guard, Link, Position, Routes, Symbol};
 use super::label::Labels;
 use super::text::{document, tidy};
+use super::waiting::{Waiting, is_start};
 
 const OTHERWISE: &str = "otherwise";
 const REJECTS: &str = "rejected rows";
@@ -16,28 +17,23 @@ pub(super) struct Ways<'a> {
     flow: &'a Flow,
     labels: &'a Labels<'a>,
     nodes: &'a BTreeMap<StepId, usize>,
-    is_job: bool,
-    /// How steps wait for control edges that are not hops between a job's entries.
-    ordering: Merging,
+    topology: &'a Topology<'a>,
+    waiting: Waiting<'a>,
     /// The gateways that a job's hops lead to in place of these steps.
     entrances: HashMap<StepId, usize>,
-    /// The steps of the file that hold others, and so became one step that opens and one that closes.
-    containers: HashSet<&'a str>,
+    /// The steps that a back edge leads to.
+    loop_heads: HashSet<StepId>,
 }
 
 impl<'a> Ways<'a> {
-    pub(super) fn new(flow: &'a Flow, labels: &'a Labels<'a>, nodes: &'a BTreeMap<StepId, usize>) -> Self {
-        let is_job = flow.steps.iter().any(is_start);
-        let mut opened = HashSet::new();
-        let passes = flow.steps.iter().filter(|step| matches!(step.operation, Operation::Pass { .. }));
-        let containers =
-            passes.filter_map(|step| step.origin.as_deref()).filter(|name| !opened.insert(*name)).collect();
-        let mut ways =
-            Self { containers, flow, labels, nodes, is_job, ordering: Merging::All, entrances: HashMap::new() };
-        if flow.edges.iter().any(|edge| !edge.carries_rows() && edge.output.is_some() && !ways.is_job_hop(edge)) {
-            ways.ordering = Merging::Taken;
-        }
-        ways
+    pub(super) fn new(
+        flow: &'a Flow,
+        topology: &'a Topology<'a>,
+        labels: &'a Labels<'a>,
+        nodes: &'a BTreeMap<StepId, usize>,
+    ) -> Self {
+        let loop_heads = flow.edges.iter().filter(|edge| edge.back).map(|edge| edge.to).collect();
+        Self { flow, labels, nodes, topology, waiting: Waiting::of(flow), entrances: HashMap::new(), loop_heads }
     }
 
     /// An entry of a job may be several steps, of which a hop leads to one. Those that no edge leads to begin with it,
@@ -51,7 +47,8 @@ impl<'a> Ways<'a> {
                 roots.entry(entry).or_default().push(node);
             }
         }
-        let entered: Vec<StepId> = flow.edges.iter().filter(|edge| self.is_job_hop(edge)).map(|edge| edge.to).collect();
+        let entered: Vec<StepId> =
+            flow.edges.iter().filter(|edge| self.waiting.is_job_hop(edge)).map(|edge| edge.to).collect();
         let mut outlets = Vec::new();
         for step in entered {
             let Some(roots) = flow.step(step).origin.as_deref().and_then(|entry| roots.remove(entry)) else { continue };
@@ -95,13 +92,10 @@ impl<'a> Ways<'a> {
         let from = self.nodes[&id];
         let node = &diagram.nodes[from];
         if let Operation::Router { cases, routing } = &self.flow.step(id).operation {
-            let routes_rows = node.routes == Some(Routes::Rows);
-            let mut branches = self.branches(from, cases, *routing, leaving);
             // Cases for rows are often opposites, and then no row is left over.
+            let routes_rows = node.routes == Some(Routes::Rows);
             let is_open = cases.iter().all(|case| case.condition.is_some()) && (cases.len() < 2 || !routes_rows);
-            if is_open {
-                branches.push(branch(from, OTHERWISE.to_owned(), Guard::Otherwise, Vec::new()));
-            }
+            let mut branches = self.branches(id, cases, *routing, leaving, is_open);
             // BPMN allows no condition after these gateways, so the labels alone tell it.
             if matches!(node.symbol, Symbol::Gateway(Gateway::Parallel | Gateway::EventBased)) {
                 branches.iter_mut().for_each(|branch| branch.link.guard = Guard::None);
@@ -111,7 +105,7 @@ impl<'a> Ways<'a> {
         let (mut onward, mut aside) = (Outlet::of(from), Outlet::of(from));
         aside.link.from_boundary = true;
         for edge in leaving {
-            let whatever_happens = self.is_job_hop(edge) && edge.output.is_none() && node.symbol.is_activity();
+            let whatever_happens = self.waiting.is_job_hop(edge) && edge.output.is_none() && node.symbol.is_activity();
             match (edge.kind, node.boundary) {
                 (EdgeKind::Error, Some(Boundary::Failure)) => aside.hops.push(self.hop(edge, REJECTS)),
                 _ if edge.kind == EdgeKind::Error || is_failure(edge) => aside.hops.push(self.hop(edge, "")),
@@ -119,7 +113,8 @@ impl<'a> Ways<'a> {
                     onward.hops.push(self.hop(edge, ""));
                     aside.hops.push(self.hop(edge, ""));
                 }
-                _ if whatever_happens && !self.touches_container(edge) => {
+                // An edge that only leads into or out of a container says nothing about failure.
+                _ if whatever_happens && !self.waiting.is_container(id) && !self.waiting.is_container(edge.to) => {
                     onward.hops.push(self.hop(edge, "even if it fails"))
                 }
                 _ => onward.hops.push(self.hop(edge, "")),
@@ -129,20 +124,31 @@ impl<'a> Ways<'a> {
         [(!is_last).then_some(onward), node.boundary.map(|_| aside)].into_iter().flatten().collect()
     }
 
-    fn branches(&self, from: usize, cases: &[RouterCase], routing: Routing, leaving: &[&Edge]) -> Vec<Outlet> {
+    /// `is_open` adds a way for when no case holds.
+    fn branches(
+        &self,
+        id: StepId,
+        cases: &[RouterCase],
+        routing: Routing,
+        leaving: &[&Edge],
+        is_open: bool,
+    ) -> Vec<Outlet> {
+        let (from, implied) = (self.nodes[&id], self.implied(leaving));
         let mut ports: BTreeMap<Option<&str>, Vec<Hop>> = BTreeMap::new();
         for edge in leaving.iter().filter(|edge| edge.kind != EdgeKind::Error) {
-            ports.entry(edge.output.as_deref()).or_default().push(self.hop(edge, ""));
+            if edge.output.is_some() || edge.carries_rows() || edge.back || !implied.contains(&edge.to) {
+                ports.entry(edge.output.as_deref()).or_default().push(self.hop(edge, ""));
+            }
         }
-        // A job's unconditional hop follows its condition on success and on failure.
-        let is_yes_or_no = matches!(cases, [_, RouterCase { condition: None, .. }]);
-        let always = is_yes_or_no.then(|| ports.remove(&None)).flatten().unwrap_or_default();
+        // An edge from no case is followed whichever holds or, from a loop's test, when the loop is over.
+        let afterwards = (is_open || !cases.is_empty()).then(|| ports.remove(&None)).flatten().unwrap_or_default();
+        let always = if is_open && self.loop_heads.contains(&id) { Vec::new() } else { afterwards.clone() };
         let mut has_default = false;
         let mut branches = Vec::new();
         for case in cases {
             let (label, guard) = match &case.condition {
                 Some(condition) => {
-                    (tidy(&self.labels.phrase(condition)), Guard::When(document(&self.labels.spell(condition))))
+                    (tidy(&self.labels.phrase(condition)), Guard::When(document(&self.labels.formula(condition))))
                 }
                 None if routing == Routing::RoundRobin => (String::new(), Guard::None),
                 // A gateway has one default flow at most.
@@ -156,46 +162,35 @@ impl<'a> Ways<'a> {
         let others = ports.into_iter().map(|(port, hops)| (tidy(port.unwrap_or("always")), hops));
         let others = others.chain([(REJECTS.to_owned(), rejects.collect())]).filter(|(_, hops)| !hops.is_empty());
         branches.extend(others.map(|(label, hops)| branch(from, label.clone(), Guard::When(label), hops)));
+        branches.extend(is_open.then(|| branch(from, OTHERWISE.to_owned(), Guard::Otherwise, afterwards)));
         branches
     }
 
+    /// The steps that a router's cases lead to. A script's edge that only puts one of them after the router adds nothing.
+    fn implied(&self, leaving: &[&Edge]) -> HashSet<StepId> {
+        let mut reached = HashSet::new();
+        if leaving.iter().any(|edge| edge.output.is_none() && !edge.carries_rows() && !self.waiting.is_job_hop(edge)) {
+            let mut pending: Vec<_> =
+                leaving.iter().filter(|it| it.output.is_some() && !it.back).map(|it| it.to).collect();
+            while let Some(step) = pending.pop() {
+                if reached.insert(step) {
+                    pending.extend(self.topology.outgoing(step).iter().map(|edge| edge.to));
+                }
+            }
+        }
+        reached
+    }
+
     fn hop(&self, edge: &Edge, label: &str) -> Hop {
-        let (merging, entrance) = if self.is_job_hop(edge) {
-            (
-                if is_join(self.flow.step(edge.to)) { Merging::Taken } else { Merging::Each },
-                self.entrances.get(&edge.to),
-            )
-        } else {
-            (if edge.carries_rows() { Merging::All } else { self.ordering }, None)
-        };
+        let (merging, entrance) =
+            (self.waiting.merging(edge), self.entrances.get(&edge.to).filter(|_| self.waiting.is_job_hop(edge)));
         let to = *entrance.unwrap_or(&self.nodes[&edge.to]);
         Hop { to, label: label.to_owned(), back: edge.back, merging, loose: false, carries_rows: edge.carries_rows() }
-    }
-
-    /// An edge that only leads into or out of a container says nothing about failure.
-    fn touches_container(&self, edge: &Edge) -> bool {
-        let mut ends = [edge.from, edge.to].into_iter().filter_map(|step| self.flow.step(step).origin.as_deref());
-        ends.any(|name| self.containers.contains(name))
-    }
-
-    /// Whether it leads from one entry of a job to another, and not from step to step inside one.
-    fn is_job_hop(&self, edge: &Edge) -> bool {
-        let [from, to] = [edge.from, edge.to].map(|step| &self.flow.step(step).origin);
-        self.is_job && !edge.carries_rows() && (from.is_none() || from != to)
     }
 }
 
 pub(super) fn is_failure(edge: &Edge) -> bool {
     edge.kind == EdgeKind::Control && edge.output.as_deref() == Some(Edge::FAILURE)
-}
-
-fn is_start(step: &Step) -> bool {
-    step.operation == Operation::Pass { effect: SideEffect::Start }
-}
-
-/// Hop's join action, the one entry that waits for the branches that lead to it.
-fn is_join(step: &Step) -> bool {
-    step.vendor_type.as_ref().is_some_and(|vendor| vendor.eq_ignore_ascii_case("join"))
 }
 
 pub(super) fn branch(from: usize, label: String, guard: Guard, hops: Vec<Hop>) -> Outlet {

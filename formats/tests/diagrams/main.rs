@@ -327,6 +327,62 @@ fn the_edges_of_a_container_say_nothing_about_failure() {
 }
 
 #[test]
+fn a_task_of_a_package_waits_for_all_before_it_unless_it_is_set_not_to() {
+    let gateway = |start_type: &str, waits_for: Option<&str>| {
+        let mut flow = Flow::default();
+        let parts = [("P", SideEffect::Start), ("A", SideEffect::Log), ("B", SideEffect::Log), ("C", SideEffect::Log)];
+        let [start, a, b, c] = parts
+            .map(|(name, effect)| flow.add_step(Step { origin: Some(name.into()), ..Step::new(name, pass(effect)) }));
+        flow.steps[start.index()].vendor_type = Some(start_type.into());
+        flow.steps[c.index()].settings.extend(waits_for.map(|it| ("waits_for".into(), it.into())));
+        let on_success = |(from, to)| Edge { output: Some(Edge::SUCCESS.into()), ..Edge::control(from, to) };
+        flow.edges = [(start, a), (start, b), (a, c), (b, c)].map(on_success).into();
+        let lines = elements(&render(&flow, &Options::default()).unwrap());
+        lines.lines().find(|line| line.starts_with("join")).unwrap().split(' ').nth(1).unwrap().to_owned()
+    };
+    assert_eq!(gateway("Microsoft.Package", None), "parallelGateway");
+    assert_eq!(gateway("Microsoft.Package", Some("any")), "exclusiveGateway");
+    assert_eq!(gateway("SPECIAL", None), "exclusiveGateway");
+}
+
+#[test]
+fn the_order_of_a_scripts_statements_is_no_case_of_its_loop() {
+    let mut flow = Flow::default();
+    let cases = vec![RouterCase { port: "do".into(), condition: Some(Expr::Variable("more".into())) }];
+    let test = flow.add_step(Step::new("", Operation::Router { routing: Routing::First, cases }));
+    let [first, second, after] =
+        [SideEffect::Wait, SideEffect::Log, SideEffect::Notify].map(|it| flow.add_step(Step::new("", pass(it))));
+    flow.edges = [(first, second), (test, second), (test, after)].map(|(from, to)| Edge::control(from, to)).into();
+    flow.edges.push(Edge { output: Some("do".into()), ..Edge::control(test, first) });
+    flow.edges.push(Edge { back: true, ..Edge::control(second, test) });
+    let lines = elements(&render(&flow, &Options::default()).unwrap());
+    assert!(
+        lines.starts_with("step_0 exclusiveGateway \"Which case?\" -> step_1 [${more}] -> step_3 [otherwise]\n"),
+        "{lines}"
+    );
+}
+
+#[test]
+fn labels_tell_the_two_inputs_apart() {
+    let mut flow = FlowBuilder::new("sides");
+    let (orders, left) = source(&mut flow, "orders", "city");
+    let (returns, right) = source(&mut flow, "returns", "city");
+    let join = |kind| Step::new("", Operation::Join { kind, condition: equal(left, right), sorted: false });
+    flow.add(join(JoinKind::Anti), [orders.clone(), returns.clone()]);
+    let paired = flow.add(join(JoinKind::Left), [orders, returns]);
+    let condition = Expr::unary(Operator::Not, equal(left, right));
+    flow.add(Step::new("", Operation::Filter { condition }), [paired.into()]);
+    let xml = render(&flow.flow, &Options::default()).unwrap().xml;
+    for label in [
+        "Keep orders without a match among returns on city",
+        "Left join with returns on city",
+        "Keep rows where city differs",
+    ] {
+        assert!(xml.contains(label), "{label}");
+    }
+}
+
+#[test]
 fn a_name_that_says_nothing_gives_way_to_what_the_step_does() {
     let mut flow = FlowBuilder::new("names");
     let (mut rows, total) = source(&mut flow, "orders", "total");

@@ -63,6 +63,8 @@ fn one_bad_entry_keeps_all_out() {
     assert_eq!(error["extensions"]["code"], "INVALID_INPUT");
     let message = error["message"].as_str().unwrap();
     assert!(message.starts_with("line 4, at $[1].pattern.sequence[2].optype: \"Grupper\" is not"), "{message}");
+    let twin = set(&server, &SUMMING.replace("summing", "sort"));
+    assert!(twin["errors"][0]["message"].as_str().unwrap().contains("differs from \"Sort\" only in case"));
     assert_eq!(server.ask("{ revision }"), 0);
 }
 

@@ -24,6 +24,10 @@ pub fn read(json: &str) -> Result<Vec<Entry>, Fault> {
         let message = format!("a dictionary has at most {MAX_DOCUMENT_BYTES} bytes");
         return Err(Fault { path: "$".into(), line: 1, message });
     }
+    if json.contains('\0') {
+        let message = "it holds NUL characters, as UTF-16 without a byte order mark does: save it as UTF-8".to_owned();
+        return Err(Fault { path: "$".into(), line: 1, message });
+    }
     let document = Document::new(json);
     let mut list = document.root()?;
     if let Ok(mut wrapper) = list.object()

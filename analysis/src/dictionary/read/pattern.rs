@@ -11,8 +11,12 @@ use crate::dictionary::traits::Trait;
 const MAX_NESTING: usize = 4;
 const MAX_VALUES: usize = 64;
 const MAX_REGEX_BYTES: usize = 1 << 20;
-const WILDCARDS: [(&str, Wildcard); 3] =
-    [("$whiteList", Wildcard::WhiteList), ("$anyType", Wildcard::AnyType), ("$sameStep", Wildcard::SameStep)];
+const WILDCARDS: [(&str, Wildcard); 4] = [
+    ("$whiteList", Wildcard::WhiteList),
+    ("$anyType", Wildcard::AnyType),
+    ("$anyValue", Wildcard::AnyType),
+    ("$sameStep", Wildcard::SameStep),
+];
 const CHARACTERISTICS: &str = "optype type implementationType trait vendorType stepName dataset";
 
 #[derive(Default)]
@@ -26,6 +30,9 @@ impl Patterns {
         let mut parts = Vec::new();
         for item in value.items() {
             parts.extend(self.parts(item.object()?, 0)?);
+        }
+        if parts.iter().all(|part| matches!(part, Part::Named(Named { is_outside: true, .. }))) && !parts.is_empty() {
+            return Err(value.fault("all its steps are outside, so a match would hold none"));
         }
         Form::new(parts)
             .ok_or_else(|| value.fault("a pattern needs a step outside its parallelFlows that is no wildcard"))

@@ -1,13 +1,12 @@
 //! What a step is for, as far as its meaning and its neighbours tell. No shape of a few steps can say these things.
 
 mod names;
+mod purposes;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use braid_schema::{
-    ColumnId, Dataset, DatasetKey, Edge, EdgeKind, Expr, Flow, JoinKind, Matching, Operation, Operator, StepId, Target,
-    Topology, WriteMode,
-};
+use braid_schema::Operator::{Equal, Greater, GreaterOrEqual, Less, LessOrEqual, NotEqual};
+use braid_schema::{ColumnId, Dataset, DatasetKey, Edge, EdgeKind, Expr, Flow, Operation, StepId, Topology, WriteMode};
 
 use super::optype::is_stored;
 
@@ -23,26 +22,29 @@ pub(super) enum Trait {
     ComparesVersions,
     /// A filter that keeps the row numbered 1 in each group.
     KeepsFirstOfGroup,
+    /// A filter that keeps all the others.
+    KeepsRepeats,
+    /// A target that is named for rejected rows, in a flow that stores other rows elsewhere.
+    StoresRejects,
     /// All its rows were rejected by an earlier step.
     Rejected,
-    /// Its rows are worked on further, and then written.
+    /// Its rows have been worked on, and are worked on further and then written.
     MidFlow,
 }
 
 impl Trait {
-    pub(super) const NAMES: [(&str, Self); 7] = [
+    pub(super) const NAMES: [(&str, Self); 9] = [
         ("keepsVersions", Self::KeepsVersions),
         ("givesSurrogateKey", Self::GivesSurrogateKey),
         ("readsLoadedTable", Self::ReadsLoadedTable),
         ("comparesVersions", Self::ComparesVersions),
         ("keepsFirstOfGroup", Self::KeepsFirstOfGroup),
+        ("keepsRepeats", Self::KeepsRepeats),
+        ("storesRejects", Self::StoresRejects),
         ("rejected", Self::Rejected),
         ("midFlow", Self::MidFlow),
     ];
 }
-
-/// How many other columns an update may set beside the one that ends a version, such as the time and the batch.
-const MAX_AUDIT_COLUMNS: usize = 2;
 
 pub(super) struct Facts<'a> {
     flow: &'a Flow,
@@ -61,7 +63,10 @@ pub(super) struct Facts<'a> {
     /// By step: the source whose rows it hands on, with nothing joined to them.
     sources: Vec<Option<StepId>>,
     rejected: Vec<bool>,
+    worked_on: Vec<bool>,
     works_on: Vec<bool>,
+    /// Some table or file that it writes is not named for rejected rows.
+    stores_good_rows: bool,
 }
 
 /// Whether the rows on an edge are turned away: as errors, by a case that is named so, or to be given an error's text.
@@ -91,7 +96,9 @@ impl<'a> Facts<'a> {
             row_numbers: HashSet::new(),
             sources: vec![None; count],
             rejected: vec![false; count],
+            worked_on: vec![false; count],
             works_on: vec![false; count],
+            stores_good_rows: false,
         };
         topology.order().iter().for_each(|&step| facts.note(step));
         let mut reaches_target = vec![false; count];
@@ -100,10 +107,7 @@ impl<'a> Facts<'a> {
             let next = || topology.outgoing(step).iter().filter(|it| it.kind == EdgeKind::Data).map(|it| it.to.index());
             reaches_target[step.index()] =
                 !operation.datasets_written().is_empty() || next().any(|it| reaches_target[it]);
-            let is_work = !matches!(
-                operation,
-                Operation::Target(_) | Operation::Pass { .. } | Operation::Project { .. } | Operation::Opaque(_)
-            );
+            let is_work = is_work(operation) && !matches!(operation, Operation::Opaque(_));
             facts.works_on[step.index()] =
                 (is_work && reaches_target[step.index()]) || next().any(|it| facts.works_on[it]);
             facts.note_deliveries(operation);
@@ -118,6 +122,12 @@ impl<'a> Facts<'a> {
             if matches!(operation, Operation::Lookup { .. }) { &inputs[..inputs.len().min(1)] } else { inputs };
         self.rejected[id.index()] =
             !own_rows.is_empty() && own_rows.iter().all(|it| self.rejected[it.from.index()] || rejects(self.flow, it));
+        // What a reading step of the file does to its own columns is a part of the reading.
+        let is_apart = |from: StepId| step.origin.is_none() || self.flow.step(from).origin != step.origin;
+        self.worked_on[id.index()] =
+            inputs.iter().any(|it| self.worked_on[it.from.index()] || (is_work(operation) && is_apart(it.from)));
+        self.stores_good_rows |=
+            operation.datasets_written().iter().any(|it| is_stored(it) && !names::holds_rejects(it));
         match operation {
             Operation::Source { dataset, columns } if is_stored(dataset) => {
                 self.sources[id.index()] = Some(id);
@@ -178,18 +188,23 @@ impl<'a> Facts<'a> {
         let traits = [
             (Trait::KeepsVersions, matches!(operation, Operation::Target(target) if self.keeps_versions(target))),
             (Trait::GivesSurrogateKey, self.gives_surrogate_key(id)),
-            (Trait::ReadsLoadedTable, self.reference(id).is_some_and(|(table, _)| self.is_loaded(table))),
+            (Trait::ReadsLoadedTable, self.reference(id, 1).is_some_and(|(table, _)| self.is_loaded(table))),
             (Trait::ComparesVersions, self.compares_versions(operation)),
-            (Trait::KeepsFirstOfGroup, self.keeps_first_of_group(operation)),
+            (Trait::KeepsFirstOfGroup, self.cuts_groups(operation, [(Equal, 1), (LessOrEqual, 1), (Less, 2)])),
+            (Trait::KeepsRepeats, self.cuts_groups(operation, [(NotEqual, 1), (Greater, 1), (GreaterOrEqual, 2)])),
+            (
+                Trait::StoresRejects,
+                self.stores_good_rows && operation.datasets_written().iter().any(names::holds_rejects),
+            ),
             (Trait::Rejected, self.is_rejected(id)),
-            (Trait::MidFlow, leaving.any(|edge| edge.kind == EdgeKind::Data && self.works_towards_a_target(edge.to))),
+            (Trait::MidFlow, leaving.any(|edge| edge.kind == EdgeKind::Data && self.is_mid_flow(id, edge.to))),
         ];
         traits.into_iter().filter_map(|(it, holds)| holds.then_some(it)).collect()
     }
 
     pub(super) fn table(&self, id: StepId) -> Option<usize> {
         let dataset =
-            self.flow.step(id).operation.datasets_written().first().or_else(|| Some(self.reference(id)?.0))?;
+            self.flow.step(id).operation.datasets_written().first().or_else(|| Some(self.reference(id, 1)?.0))?;
         Some(self.number(dataset))
     }
 
@@ -197,8 +212,8 @@ impl<'a> Facts<'a> {
         self.rejected[id.index()]
     }
 
-    pub(super) fn works_towards_a_target(&self, id: StepId) -> bool {
-        self.works_on[id.index()]
+    pub(super) fn is_mid_flow(&self, from: StepId, to: StepId) -> bool {
+        self.worked_on[from.index()] && self.works_on[to.index()]
     }
 
     fn number(&self, dataset: &Dataset) -> usize {
@@ -209,10 +224,10 @@ impl<'a> Facts<'a> {
         self.loaded.contains(&self.number(dataset))
     }
 
-    /// The table on the second input of a lookup or a join, and the columns read from it.
-    fn reference(&self, id: StepId) -> Option<(&'a Dataset, &'a [ColumnId])> {
+    /// The table on one input of a lookup or a join, and the columns read from it.
+    fn reference(&self, id: StepId, port: usize) -> Option<(&'a Dataset, &'a [ColumnId])> {
         let is_binary = matches!(self.flow.step(id).operation, Operation::Lookup { .. } | Operation::Join { .. });
-        let input = self.topology.inputs(id).get(1).filter(|_| is_binary)?;
+        let input = self.topology.inputs(id).get(port).filter(|_| is_binary)?;
         match &self.flow.step(self.sources[input.from.index()]?).operation {
             Operation::Source { dataset, columns } => Some((dataset, columns)),
             _ => None,
@@ -222,76 +237,10 @@ impl<'a> Facts<'a> {
     fn root(&self, value: &Expr) -> Option<(&'a Dataset, ColumnId)> {
         value.columns().find_map(|column| self.roots.get(&column).copied())
     }
+}
 
-    fn keeps_versions(&self, target: &Target) -> bool {
-        let inserts = match target.mode {
-            WriteMode::Upsert => true,
-            WriteMode::Update => self.appended.contains(&self.number(&target.dataset)),
-            _ => false,
-        };
-        if !inserts || !is_stored(&target.dataset) {
-            return false;
-        }
-        let is_bound_by = |operators: [Operator; 2]| target.keys.iter().any(|key| operators.contains(&key.operator));
-        let finds_by_validity = is_bound_by([Operator::Less, Operator::LessOrEqual])
-            && is_bound_by([Operator::Greater, Operator::GreaterOrEqual]);
-        let changed = || target.fields.iter().filter(|field| !field.insert_only);
-        let ends = changed().filter(|field| names::ends_validity(&field.name)).count();
-        let flags = changed().filter(|field| names::marks_current(&field.name)).count();
-        let only_closes = ends + flags > 0 && changed().count() <= ends + flags + MAX_AUDIT_COLUMNS;
-        (finds_by_validity && target.mode == WriteMode::Upsert) || only_closes || (ends > 0 && flags > 0)
-    }
-
-    fn gives_surrogate_key(&self, id: StepId) -> bool {
-        let condition = match &self.flow.step(id).operation {
-            // It adds the row if it is new, changes none, and gives its key either way.
-            Operation::Target(target) => {
-                let only_adds = target.fields.iter().all(|field| field.insert_only);
-                return target.mode == WriteMode::Upsert && only_adds && !target.returns.is_empty();
-            }
-            Operation::Lookup { matching: Matching::Exists(_) | Matching::Any(_), .. } => return false,
-            Operation::Lookup { condition, .. }
-            | Operation::Join { kind: JoinKind::Inner | JoinKind::Left, condition, .. } => condition,
-            _ => return false,
-        };
-        let Some((table, columns)) = self.reference(id).filter(|(table, _)| !self.is_loaded(table)) else {
-            return false;
-        };
-        let mut tested: HashSet<_> = condition.columns().filter_map(|it| Some(self.roots.get(&it)?.1)).collect();
-        tested.extend(columns.iter().filter(|column| self.correlated.contains(column)));
-        let is_key = |column: &&ColumnId| names::is_surrogate_key(&self.flow.column(**column).name, &table.name);
-        let keys = || columns.iter().filter(is_key);
-        columns.iter().any(|column| tested.contains(column))
-            && !keys().any(|key| tested.contains(key))
-            && keys().any(|key| self.delivered.contains(key))
-    }
-
-    fn compares_versions(&self, operation: &Operation) -> bool {
-        if !matches!(operation, Operation::Filter { .. } | Operation::Router { .. } | Operation::Derive { .. }) {
-            return false;
-        }
-        let mut parts = operation.expressions().into_iter().flat_map(|(_, expr)| expr.descendants());
-        parts.any(|part| {
-            let Some((Some(one), Some(other))) = unequal(part).map(|(a, b)| (self.root(a), self.root(b))) else {
-                return false;
-            };
-            let (tables, [name, other_name]) =
-                ([one.0, other.0].map(|it| self.number(it)), [one.1, other.1].map(|it| self.flow.column(it)));
-            let is_loaded = tables.iter().any(|table| self.loaded.contains(table));
-            tables[0] != tables[1] && (is_loaded || name.name.eq_ignore_ascii_case(&other_name.name))
-        })
-    }
-
-    fn keeps_first_of_group(&self, operation: &Operation) -> bool {
-        let Operation::Filter { condition } = operation else { return false };
-        let is_number = |it: &Expr| it.as_column().is_some_and(|column| self.row_numbers.contains(&column));
-        condition.conjuncts().into_iter().any(|part| match part {
-            Expr::Apply { operator: Operator::Equal, arguments } => {
-                arguments.iter().any(is_number) && arguments.contains(&Expr::number(1))
-            }
-            _ => false,
-        })
-    }
+fn is_work(operation: &Operation) -> bool {
+    !matches!(operation, Operation::Target(_) | Operation::Pass { .. } | Operation::Project { .. })
 }
 
 /// Gives each dataset a number. One without a connection is the table of its name that has one, if only one has.
@@ -308,17 +257,4 @@ fn number_tables(flow: &Flow) -> HashMap<DatasetKey, usize> {
             .extend(keys.into_iter().enumerate().map(|(index, key)| (key, if is_one { first } else { first + index })));
     }
     tables
-}
-
-/// The two sides of a test that they differ.
-fn unequal(expr: &Expr) -> Option<(&Expr, &Expr)> {
-    let sides = match expr {
-        Expr::Apply { operator: Operator::NotEqual, arguments } => arguments,
-        Expr::Apply { operator: Operator::Not, arguments } => match arguments.first()? {
-            Expr::Apply { operator: Operator::Equal | Operator::NotDistinct, arguments } => arguments,
-            _ => return None,
-        },
-        _ => return None,
-    };
-    Some((sides.first()?, sides.get(1)?))
 }

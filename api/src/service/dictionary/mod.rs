@@ -67,6 +67,14 @@ impl Service {
                 return Err(Code::LimitExceeded.because(limit));
             }
             let dictionary = changed(&changes)?;
+            for name in entries.iter().map(|entry| &entry.name) {
+                let mut all = dictionary.entries().chain(Dictionary::built_in().entries()).map(|entry| &entry.name);
+                if let Some(other) = all.find(|other| *other != name && other.eq_ignore_ascii_case(name)) {
+                    let advice =
+                        format!("\"{name}\" differs from \"{other}\" only in case: spell it so to replace that");
+                    return Err(Code::InvalidInput.because(advice));
+                }
+            }
             entries.iter().try_for_each(|entry| dictionary.check(entry)).map_err(refusal)?;
             if entries.len() > 1 {
                 plan.write.summary = format!("set {} of the dictionary", count(entries.len(), "pattern"));
@@ -116,5 +124,8 @@ fn refusal(fault: Fault) -> Error {
 }
 
 fn no_entry(name: &str) -> Error {
-    Code::NotFound.because(format!("the dictionary has no entry \"{name}\""))
+    Code::NotFound.because(match Dictionary::built_in().get(name) {
+        Some(_) => format!("the entry \"{name}\" was removed, and can be restored"),
+        None => format!("the dictionary has no entry \"{name}\""),
+    })
 }
