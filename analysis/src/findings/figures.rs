@@ -43,6 +43,9 @@ pub(super) fn of(findings: &Findings, census: &Census<'_>) -> Vec<Figure> {
     for figure in &mut figures {
         figure.tests = figure.tests.filter(|_| has_tests);
         figure.at_least = figure.unit == "step" && findings.cuts.iter().any(|cut| cut.topic == figure.topic);
+        if figure.at_least && figure.value == 0 {
+            figure.detail = "Nothing was found before the search was cut short.".to_owned();
+        }
     }
     figures
 }
@@ -133,7 +136,7 @@ fn missing(findings: &Findings, census: &Census<'_>) -> Figure {
         detail: sentences(detail),
         tests: Some(of_kind(MissingKind::Flow).filter(|it| it.flows.is_empty()).count()),
         method: "Flows, procedures and scripts that are called and are not among the files. A table counts as lacking a \
-            writer only if the estate writes most tables of its schema. Others are taken to be sources.",
+            writer only if the estate writes over three quarters of its schema. Others are taken to be sources.",
         ..Figure::new(Topic::Missing, "Missing", count(MissingKind::Flow), "part")
     }
 }

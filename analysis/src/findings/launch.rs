@@ -47,10 +47,12 @@ pub(super) fn entry_points(census: &Census<'_>) -> Vec<(usize, EntryPoint)> {
 /// With the reason for each.
 fn assume(census: &Census<'_>) -> FxHashMap<usize, &'static str> {
     let jobs = jobs(census);
+    let mut sizes = FxHashMap::<&str, usize>::default();
+    census.flows.iter().for_each(|flow| *sizes.entry(path_of(&flow.name)).or_default() += 1);
     // The flows of an export stand beside those of their file, and the others beside those of their folder.
     let home = |flow: usize| {
         let name = &*census.flows[flow].name;
-        if name.contains('#') { path_of(name) } else { folder_of(name) }
+        if sizes[path_of(name)] > 1 { path_of(name) } else { folder_of(name) }
     };
     // How many more of the other flows there are run by a job than have no caller.
     let mut leads = FxHashMap::<&str, isize>::default();

@@ -78,10 +78,10 @@ fn datasets(census: &Census<'_>) -> Vec<Missing> {
         let parts = users.dataset.name_parts();
         (users.dataset.namespace.to_lowercase(), parts[..parts.len() - 1].join(".").to_lowercase())
     };
-    // How many more of each schema's tables are written than are not.
+    // Above 0 for a schema of which more than three tables in four are written.
     let mut leads = BTreeMap::<_, isize>::new();
     for users in census.datasets.values().filter(|users| is_table(&users.dataset)) {
-        *leads.entry(schema_of(users)).or_default() += if users.fillers.is_empty() { -1 } else { 1 };
+        *leads.entry(schema_of(users)).or_default() += if users.fillers.is_empty() { -3 } else { 1 };
     }
     let written = census.datasets.iter().rev().filter(|(_, it)| is_table(&it.dataset) && !it.fillers.is_empty());
     let written: BTreeMap<_, _> = written.map(|(key, users)| (&key.name, &users.dataset)).collect();

@@ -133,7 +133,8 @@ pub(super) fn visible(text: &str) -> Cow<'_, str> {
         (letter.is_control() && !matches!(letter, '\n' | '\t'))
             || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
     };
-    if !text.contains(is_hidden) {
+    // Most texts are printable ASCII, which is told without decoding.
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) || !text.contains(is_hidden) {
         return text.into();
     }
     let spelled =

@@ -88,15 +88,6 @@ fn one_command_gives_the_findings_and_an_exit_code() {
             error: found 1 unread file, and 1 missing callee, and 1 exact copy
             exit 3
             $ braid report dw/notes.txt --out none
-            FIGURE             PRODUCTION  TESTS  DETAIL
-            Read                  0 flows         0 steps in 0 files.
-            Not read              0 files         1 file was skipped, being of no format that Braid reads.
-            Missing               0 parts         No flow calls another.
-            Distinct              0 flows         None is an exact copy.
-            Could be retired      0 flows         The entry points are only assumed. Naming them in the settings may show more.
-            Refactoring saves     0 steps         No fragment recurs often enough to pay for a subflow.
-            Merging saves         0 steps         No further steps go by running flows as one.
-
 
             Wrote none/report.html and none/report.xlsx
             To name tests, entry points and aliases, edit none/braid-report.toml and run this again
@@ -147,7 +138,7 @@ fn a_zip_gives_the_findings_of_its_folder() {
 fn settings_are_read_as_editors_save_them() {
     let folder = workplace();
     let text =
-        "entry_points = ['ETL\\Nightly.kjb', './dw/marts/best.sql']\ntests = ['tests/']\n[variables]\nyear = 2024\n";
+        "entry_points = ['ETL\\Nightly.kjb', './dw/marts/best.sql']\ntests = ['tests/']\n[variables]\nschema = 2024\n";
     let with = |bytes: Vec<u8>| {
         fs::write(folder.path().join("my.toml"), bytes).unwrap();
         findings(&folder, "report dw --out out --settings my.toml")
@@ -194,6 +185,14 @@ fn a_mistake_in_the_settings_is_named() {
         a name with a dot in it needs quotes
         exit 1
         warning: In tests, "tset" matches no file or flow.
+        warning: In variables, "shcema" stands in no file.
+        error: the settings in my.toml: TOML parse error at line 1, column 18
+          |
+        1 | exclude = ["etl\x.sql"]
+          |                  ^
+        too few unicode value digits, expected unicode hexadecimal value
+        Write a path with /, or in single quotes.
+        exit 1
     "#]].assert_eq(&told.concat());
 }
 
@@ -297,12 +296,15 @@ fn what_a_database_a_script_or_an_unread_job_may_start_is_no_candidate() {
         ],
     );
     let verdicts = || server.ask(&format!("{{ findings {{ {RETIREMENT} }} }}"));
-    check(&verdicts(), expect![""]);
-    check(&server.ask("{ findings { missing { nodes { kind name } } } }"), expect![""]);
+    check(&verdicts(), expect!["[]"]);
+    check(&server.ask("{ findings { missing { nodes { kind name } } } }"), expect!["[SOURCE s]"]);
     ingest(&server, &[("p/monthly.kjb", "<job><entries>")]);
-    check(&verdicts(), expect![""]);
+    check(&verdicts(), expect!["[]"]);
 
     server.ask(r#"mutation { forgetUnreadFiles(prefix: "") }"#);
     server.ask(r#"mutation { setReportSettings(settings: { entryPoints: ["mian.sql", "a.sql"], readOutside: [] }) { revision } }"#);
-    check(&server.ask("{ findings { retirementDoubts entryPoints { nodes { flow } } } }"), expect![""]);
+    check(
+        &server.ask("{ findings { retirementDoubts entryPoints { nodes { flow } } } }"),
+        expect!["[p/a.sql#a, p/audit.sql#audit] [A name in the settings matches nothing, and may be mistyped.]"],
+    );
 }

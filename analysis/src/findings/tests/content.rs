@@ -57,7 +57,7 @@ fn a_budget_says_what_it_cut() {
 
 #[test]
 fn a_table_lacks_a_writer_only_among_tables_that_have_one() {
-    let load = "<crm.people <dw.savings <upload >dw.a >dw.b >c >d ?gone";
+    let load = "<crm.people <dw.savings <upload >dw.a >dw.b >dw.c >dw.d >e >f >g >h ?gone";
     let findings = of_sketches(&[("load", load), ("test", "?gone ?mock <dw.fixture")]);
     let missing: Vec<_> = findings.missing.iter().map(|it| format!("{:?} {} {}", it.kind, it.name, it.tests)).collect();
     assert_eq!(

@@ -74,8 +74,8 @@ pub(super) fn missing(findings: &Findings) -> Section<'_> {
         id: "missing",
         title: "Missing parts",
         topic: Some(Topic::Missing),
-        method: "What flows call or read and the files do not provide. A table lacks a writer if the estate writes most \
-            tables of its schema, so a missing callee may fill it, unless it is written under another connection. Any \
+        method: "What flows call or read and the files do not provide. A table lacks a writer if the estate writes over \
+            three quarters of its schema, so a missing callee may fill it, unless it is written under another connection. Any \
             other table or file that no flow writes is taken to be a source.",
         if_empty: "Flows refer to nothing outside the files.",
         columns: &[
