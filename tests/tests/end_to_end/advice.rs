@@ -79,14 +79,14 @@ fn statements_that_share_a_session_or_a_table_behind_a_view_run_in_turn() {
     let server = estate();
     let is_parallel = |sql: &str| {
         ingest(&server, &[("view.sql", "CREATE VIEW mail AS SELECT * FROM inbox"), ("script.sql", sql)]);
-        server.ask(&advice("script.sql", "schedule(keepOrder: false, grain: STATEMENTS) { parallel }"))["parallel"]
-            == true
+        let found = server.ask(&advice("script.sql", "schedule(keepOrder: false, grain: STATEMENTS) { parallel }"));
+        found["advice"]["schedule"]["parallel"].as_bool().unwrap()
     };
     let first = "INSERT INTO a SELECT id FROM inbox";
     for state in ["@@ROWCOUNT", "SCOPE_IDENTITY()", "LAST_INSERT_ID()", "currval('q')", "SQL%ROWCOUNT", "FOUND"] {
-        assert!(!is_parallel(&format!("{first};\nINSERT INTO b SELECT id, {state} FROM customers;")), "{state}");
+        assert!(!is_parallel(&format!("{first};\nINSERT INTO b VALUES ({state});")), "{state}");
     }
-    assert!(is_parallel(&format!("{first};\nINSERT INTO b SELECT id, now() FROM customers;")));
+    assert!(is_parallel(&format!("{first};\nINSERT INTO b VALUES (now());")));
     assert!(!is_parallel(&format!("INSERT INTO mail SELECT id, 1 FROM customers;\n{first};")));
     assert!(is_parallel(&format!("CREATE VIEW post AS SELECT * FROM inbox;\n{first};")));
 }

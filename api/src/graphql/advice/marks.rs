@@ -4,7 +4,6 @@ use async_graphql::{Enum, SimpleObject};
 use braid_analysis::advice::{self, Link, simulation};
 
 use crate::graphql::dataset::Dataset;
-use crate::service::measurements::Costing;
 
 /// What the times behind some advice rest on.
 #[derive(Enum, Clone, Copy, PartialEq, Eq)]
@@ -117,11 +116,6 @@ impl From<simulation::SimulatedRuns> for SimulatedRuns {
             truncated,
         }
     }
-}
-
-/// Whether the steps' times are only shares of the time of whole runs.
-pub(super) fn is_divided(costing: &Costing) -> bool {
-    costing.carried_from.is_none() && costing.summary.divides_duration(&costing.flow.model)
 }
 
 pub(super) const DIVIDED: &str = "Only whole runs were timed. Their time is divided among the steps by default prices, so \

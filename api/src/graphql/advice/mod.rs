@@ -15,7 +15,6 @@ use batching::Batching;
 use braid_analysis::Cancel;
 use braid_analysis::advice::{Subject, parallel};
 use estate::EstateSchedule;
-use marks::is_divided;
 use pipeline::Pipeline;
 use schedule::{Schedule, TaskGrain};
 use threads::{PipelineInput, ThreadShare};
@@ -106,7 +105,7 @@ impl Advice {
                 critical_path_only,
                 grain: grain.map(Into::into),
             };
-            (parallel::schedule(subject, &options, cancel), is_divided(costing))
+            (parallel::schedule(subject, &options, cancel), costing.is_divided)
         });
         let (found, is_divided) = advising.await?;
         Schedule::new(&self.0, found, keep_order, is_divided)
@@ -162,7 +161,7 @@ impl Advice {
         };
         let model = self.0.stored.model.clone();
         self.ask(context, move |subject, costing, cancel| {
-            request.answer(model, subject, cancel).map(|batching| batching.divided(is_divided(costing)))
+            request.answer(model, subject, cancel).map(|batching| batching.divided(costing.is_divided))
         })
         .await?
     }

@@ -8,7 +8,7 @@ use braid_analysis::advice::{TimeBasis, simulation};
 
 use super::Advice;
 use super::arguments::{COUNT, POSITIVE, SECONDS, SIMULATED, number, trial, whole};
-use super::marks::{AdviceBasis, AdviceDoubt, DIVIDED, basis_note, is_divided, notes};
+use super::marks::{AdviceBasis, AdviceDoubt, DIVIDED, basis_note, notes};
 use crate::error::{Code, Result};
 use crate::graphql::limits::allowed;
 use crate::graphql::step::Step;
@@ -108,7 +108,7 @@ impl Pipeline {
                 let grouped = vectorized.network.group(&options);
                 (vectorized, grouped)
             });
-            (Arc::new(found), is_divided(costing))
+            (Arc::new(found), costing.is_divided)
         });
         let (model, (found, is_divided)) = (advice.0.stored.model.clone(), grouping.await?);
         Ok(Self { model, found, messages, is_exhaustive: options.is_exhaustive, is_divided })

@@ -7,7 +7,6 @@ use braid_analysis::advice::pipeline::{Claim, Grant, Vectorized, share_threads, 
 
 use super::Advice;
 use super::arguments::{POSITIVE, number};
-use super::marks::is_divided;
 use super::pipeline::Pipeline;
 use crate::error::{Code, Error, Result};
 use crate::graphql::flow::Flow;
@@ -62,7 +61,7 @@ impl ThreadShare {
             let stored = service(context).flow(&name, None, None).await?.ok_or_else(|| Error::no_flow(&name))?;
             let advice = Advice(Flow::now(&stored));
             let asking = advice.ask(context, move |it, costing, cancel| {
-                (vectorize(it, added, cancel), it.estimate.seconds(), is_divided(costing))
+                (vectorize(it, added, cancel), it.estimate.seconds(), costing.is_divided)
             });
             let (vectorized, whole, is_divided) = asking.await?;
             claims.push(Claim { times: vectorized.as_ref().map_or(vec![whole], |it| it.network.times()), rate });
