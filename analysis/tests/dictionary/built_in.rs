@@ -61,7 +61,7 @@ fn a_recovery_point_is_a_copy_to_a_file_while_the_work_goes_on() {
     check(
         "read > filter > Encrypt > insert@half.csv; filter > sort > insert",
         expect![[r#"
-        recoveryPoint_2 noted: Encrypt, insert@half.csv
+        recoveryPoint_3 noted: Encrypt, insert@half.csv
     "#]],
     );
     check_declines("read > insert@a.csv; read > insert@b.csv");

@@ -120,6 +120,8 @@ fn a_fault_is_told_with_its_place() {
         line 4, at $[1]: there are two entries named "mine"
         line 1, at $: this is not JSON: EOF while parsing a list
         line 1, at $: there is no entry with a pattern
+        line 1, at $: it holds NUL characters, as UTF-16 without a byte order mark does: save it as UTF-8
+        line 2, at $.pattern: all its steps are outside, so a match would hold none
     "#]].assert_eq(&faults);
     let misspelt = read(&entry(&sort.replace("Sort", "Srot"), task)).unwrap();
     let fault = Dictionary::built_in().check(&misspelt[0]).unwrap_err();

@@ -44,13 +44,13 @@ fn on_the_same_steps_priority_wins_unless_a_pattern_is_preferred() {
     check(
         chains,
         expect![[r#"
-        compensation_2 folded: UserDefinedFunction, insert@undo.csv
-        recoveryPoint_2 lost to compensation_2: UserDefinedFunction, insert@undo.csv
+        compensation_3 folded: UserDefinedFunction, insert@undo.csv
+        recoveryPoint_3 lost to compensation_3: UserDefinedFunction, insert@undo.csv
     "#]],
     );
     expect![[r#"
-        compensation_2 lost to recoveryPoint_2: UserDefinedFunction, insert@undo.csv
-        recoveryPoint_2 noted: UserDefinedFunction, insert@undo.csv
+        compensation_3 lost to recoveryPoint_3: UserDefinedFunction, insert@undo.csv
+        recoveryPoint_3 noted: UserDefinedFunction, insert@undo.csv
     "#]]
     .assert_eq(&list(Dictionary::built_in(), &flow(chains), &["recoveryPoint"]));
 }

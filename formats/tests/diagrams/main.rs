@@ -240,7 +240,7 @@ fn an_entry_of_several_steps_begins_as_one_and_waits_for_all_its_parts() {
         step_0 startEvent "Start" -> split_5
         step_1 task "Read orders\nNightly" reads orders -> join_7
         step_2 task "Read customers\nNightly" reads customers -> join_7
-        step_3 task "Left join on id\nNightly" -> step_4
+        step_3 task "Left join with customers on id\nNightly" -> step_4
         step_4 task "Write to the log\nNightly" -> end_6
         split_5 parallelGateway -> step_1 -> step_2
         end_6 endEvent "End"
