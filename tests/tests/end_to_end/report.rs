@@ -296,10 +296,10 @@ fn what_a_database_a_script_or_an_unread_job_may_start_is_no_candidate() {
         ],
     );
     let verdicts = || server.ask(&format!("{{ findings {{ {RETIREMENT} }} }}"));
-    check(&verdicts(), expect!["[]"]);
+    check(&verdicts(), expect!["[false p/g.sql#g UNREACHABLE, false p/f.sql#f NEEDED]"]);
     check(&server.ask("{ findings { missing { nodes { kind name } } } }"), expect!["[SOURCE s]"]);
     ingest(&server, &[("p/monthly.kjb", "<job><entries>")]);
-    check(&verdicts(), expect!["[]"]);
+    check(&verdicts(), expect!["[false p/f.sql#f NEEDED, false p/g.sql#g NEEDED]"]);
 
     server.ask(r#"mutation { forgetUnreadFiles(prefix: "") }"#);
     server.ask(r#"mutation { setReportSettings(settings: { entryPoints: ["mian.sql", "a.sql"], readOutside: [] }) { revision } }"#);

@@ -29,7 +29,7 @@ fn flows_that_need_one_another_move_together() {
         1 stage None None
         2 a Some(1) Some("stage, which writes staged (db)")
         2 b Some(1) Some("stage, which writes staged (db)")
-        3 mart None Some("a, which writes y (db)")
+        3 mart None Some("b, which writes y (db)")
         4 job None Some("mart, which it calls")
     "#]]
     .assert_eq(&lines.collect::<String>());

@@ -7,13 +7,9 @@ const PRINTED = 200;
 
 const collator = new Intl.Collator("en", { numeric: true, sensitivity: "base" });
 
-/**
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag
- * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
- */
-function element(tag, properties) {
-  return Object.assign(document.createElement(tag), properties);
+/** @param {string} text */
+function buttonFor(text) {
+  return Object.assign(document.createElement("button"), { type: "button", textContent: text });
 }
 
 /**
@@ -53,9 +49,11 @@ function enhance(section, table) {
   /** @type {Map<HTMLTableSectionElement, string> | undefined} */
   let words;
   const title = section.querySelector("h2")?.textContent;
-  const filter = element("input", { type: "search", placeholder: "Filter", ariaLabel: `Filter: ${title}` });
-  const status = element("span", { role: "status" });
-  const more = element("button", { type: "button", textContent: "Show more" });
+  const filter = Object.assign(document.createElement("input"), { type: "search", placeholder: "Filter" });
+  filter.ariaLabel = `Filter: ${title}`;
+  const status = document.createElement("span");
+  status.role = "status";
+  const more = buttonFor("Show more");
 
   function show(most = limit) {
     const wanted = filter.value.toLowerCase().split(/\s+/).filter(Boolean);
@@ -70,7 +68,7 @@ function enhance(section, table) {
   }
 
   for (const heading of entries.length > 1 ? table.createTHead().rows[0].cells : []) {
-    const button = element("button", { type: "button", textContent: heading.textContent });
+    const button = buttonFor(heading.textContent ?? "");
     heading.replaceChildren(button);
     button.addEventListener("click", () => {
       const isAscending = heading.ariaSort !== "ascending";
