@@ -161,7 +161,7 @@ impl Node {
     }
 
     /// The free filters that end in this node, first to last, and their input.
-    pub fn filters(self: &Tree) -> (Vec<&Tree>, &Tree) {
+    pub fn filters(self: &Arc<Self>) -> (Vec<&Tree>, &Tree) {
         let (mut run, mut below) = (Vec::new(), self);
         while below.is_free_filter() {
             run.push(below);
