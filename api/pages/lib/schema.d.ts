@@ -150,7 +150,7 @@ declare namespace Api {
   interface MergeObstacle { kind: MergeObstacleKind; message: string }
   type MergeObstacleKind = "CONFLICT" | "FLOW_BETWEEN" | "OPPOSITE_BRANCHES";
   type MissingKind = "FLOW" | "VARIABLE" | "DATASET";
-  interface MissingPart { kind: MissingPartKind; name: string; flows: Array<string>; tests: number }
+  interface MissingPart { kind: MissingPartKind; name: string; flows: Array<string>; tests: number; writtenAs: string | null }
   interface MissingPartConnection { totalCount: number; nodes: Array<MissingPart>; pageInfo: PageInfo }
   type MissingPartKind = "FLOW" | "WRITER" | "VARIABLE" | "SOURCE";
   interface MissingReference { kind: MissingKind; name: string; namespace: string | null; referredBy: Array<Flow>; referrerCount: number }
@@ -204,7 +204,7 @@ declare namespace Api {
   interface ReoptimizationConnection { totalCount: number; nodes: Array<Reoptimization>; pageInfo: PageInfo }
   interface ReoptimizationSettings { trigger: ReoptimizationTrigger; periodSeconds: number; minimumAgeSeconds: number; margin: number; patience: number }
   type ReoptimizationTrigger = "ON_DEMAND" | "PERIODIC" | "OFF";
-  interface RepeatFinding { kind: RepeatKind; text: string; characters: number; identical: boolean; places: Array<FindingPlace> }
+  interface RepeatFinding { kind: RepeatKind; isTest: boolean; text: string; characters: number; identical: boolean; places: Array<FindingPlace> }
   interface RepeatFindingConnection { totalCount: number; nodes: Array<RepeatFinding>; pageInfo: PageInfo }
   type RepeatKind = "SCRIPT" | "EXPRESSION";
   interface ReportSettings { exclude: Array<string>; tests: Array<string> | null; entryPoints: Array<string>; readOutside: Array<string> | null; writtenOutside: Array<string> }
@@ -240,7 +240,7 @@ declare namespace Api {
   interface Step { id: string; name: string; kind: StepKind; origin: string | null; vendorType: string | null; meaning: string; line: number | null; disabled: boolean; usedBy: Array<string>; shareCount: number }
   interface StepChange { kind: StepChangeKind; before: Step | null; after: Step | null }
   type StepChangeKind = "ADDED" | "REMOVED" | "CHANGED" | "RENAMED";
-  interface StepCost { step: Step; rowsIn: Array<number>; rowsOut: number; selectivity: number | null; seconds: number; waitSeconds: number | null; share: number; frequency: number; rounds: number | null; rowsBasis: CostBasis; timeBasis: CostBasis; critical: boolean; partial: boolean; runs: number; paths: Array<PathCost> }
+  interface StepCost { step: Step; rowsIn: Array<number>; rowsOut: number; selectivity: number | null; seconds: number; wholeSeconds: number; waitSeconds: number | null; share: number; frequency: number; rounds: number | null; rowsBasis: CostBasis; timeBasis: CostBasis; critical: boolean; partial: boolean; runs: number; paths: Array<PathCost> }
   interface StepEstimate { step: Step; rows: number; seconds: number; partial: boolean }
   interface StepEstimateConnection { totalCount: number; nodes: Array<StepEstimate>; pageInfo: PageInfo }
   type StepKind = "SOURCE" | "TARGET" | "FILTER" | "DERIVE" | "PROJECT" | "JOIN" | "LOOKUP" | "AGGREGATE" | "WINDOW" | "DISTINCT" | "SORT" | "LIMIT" | "UNION" | "ROUTER" | "CALL" | "PASS" | "OPAQUE";
@@ -273,7 +273,7 @@ declare namespace Api {
   interface VariableRule { name: string; value: string | null; prefix: string }
   interface VariableUse { name: string; namespace: string; setters: Array<Flow>; suppliers: Array<Flow>; readers: Array<Flow> }
   interface VariableUseConnection { totalCount: number; nodes: Array<VariableUse>; pageInfo: PageInfo }
-  interface WavePlace { wave: number; flow: string; cycle: number | null; after: string | null }
+  interface WavePlace { wave: number; flow: string; cycle: number | null; after: string | null; through: string | null }
   interface WavePlaceConnection { totalCount: number; nodes: Array<WavePlace>; pageInfo: PageInfo }
   type WriteMode = "APPEND" | "REPLACE" | "UPSERT" | "UPDATE" | "DELETE";
   interface WritingStep { step: StepPlace; mode: WriteMode | null; conditions: Array<string> }
