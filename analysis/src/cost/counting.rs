@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use braid_schema::{
-    Call, DatasetKey, DatasetKind, Edge, EdgeKind, Flow, JoinKind, Operation, RouterCase, Routing, SideEffect, StepId,
-    Topology,
+    Call, DatasetKey, DatasetKind, Edge, EdgeKind, Expr, Flow, JoinKind, Matching, Operation, RouterCase, Routing,
+    SideEffect, StepId, Topology,
 };
 
 use super::estimate::Inputs;
@@ -36,6 +36,8 @@ pub(super) fn count<'a>(
     let mut counted: Vec<_> = std::iter::repeat_with(Counted::default).take(steps).collect();
     let (unknown, never_ran) = (StepForecast::default(), Measured::default());
     let mut temporaries = BTreeMap::<DatasetKey, Basis>::new();
+    let lateral = lateral_joins(flow, topology);
+    let for_each_row = Operation::Lookup { condition: Expr::TRUE, matching: Matching::All, required: true };
     for &id in topology.order() {
         estimate.steps[id.index()] = StepEstimate {
             frequency: frequency(&estimate, topology.incoming(id)),
@@ -56,7 +58,8 @@ pub(super) fn count<'a>(
         }
         let known = forecast_rows(operation, forecast, &inputs, model);
         let lesson = estimator.lesson(operation);
-        let rows = estimator.settle(operation, &inputs.rows, known.map(|(rows, _)| rows), &flow.columns);
+        let counted_as = if lateral[id.index()] { &for_each_row } else { operation };
+        let rows = estimator.settle(counted_as, &inputs.rows, known.map(|(rows, _)| rows), &flow.columns);
         let rows_basis = known.map(|(_, basis)| basis).unwrap_or_else(|| match operation {
             Operation::Source { dataset, .. } => {
                 temporaries.get(&dataset.key()).copied().unwrap_or_else(|| estimator.basis(dataset))
@@ -91,6 +94,22 @@ pub(super) fn count<'a>(
         estimate.inputs[id.index()] = inputs;
     }
     (estimate, counted)
+}
+
+/// For each step, whether it is a join without a condition whose second input is a query for each row of the first.
+fn lateral_joins(flow: &Flow, topology: &Topology<'_>) -> Vec<bool> {
+    let (mut lateral, mut correlated) = (vec![false; flow.steps.len()], vec![false; flow.steps.len()]);
+    for &id in topology.order() {
+        let (operation, inputs) = (&flow.step(id).operation, topology.inputs(id));
+        let is_correlated = |port: usize| inputs.get(port).is_some_and(|edge| correlated[edge.from.index()]);
+        lateral[id.index()] =
+            matches!(operation, Operation::Join { condition, .. } if *condition == Expr::TRUE) && is_correlated(1);
+        let binds = lateral[id.index()] || matches!(operation, Operation::Lookup { .. });
+        let inherits = (0..if binds { 1 } else { inputs.len() }).any(is_correlated);
+        correlated[id.index()] =
+            inherits || operation.expressions().iter().any(|(_, expr)| expr.outer_columns().next().is_some());
+    }
+    lateral
 }
 
 fn only_directs(operation: &Operation) -> bool {

@@ -53,7 +53,7 @@ fn check(script: &str, flow: &Flow, engine: Engine, rng: &mut ChaCha8Rng, fired:
         check_flow(&data, script, &found.flow(&proposal));
     }
     for change in &found.outcome.changes {
-        let shapes = ["take unsorted", "merge them", " into ", "\" with \"", "\" and \""];
+        let shapes = ["that hashes", "merge them", " into ", "\" with \"", "\" and \""];
         fired.extend(
             shapes.iter().filter(|it| change.what.contains(**it)).map(|it| format!("{:?}{it}", change.technique)),
         );
@@ -82,7 +82,7 @@ fn every_proposal_for_a_query_gives_the_same_rows() {
         "EarlyGroupBy",
         "EarlyGroupBy\" and \"",
         "SortVariantmerge them",
-        "SortVarianttake unsorted",
+        "SortVariantthat hashes",
     ];
     assert!(expected.iter().all(|it| fired.contains(*it)), "{fired:?}");
 }
