@@ -121,7 +121,7 @@ export const TOPICS = {
     ["Runs one or the other of", (it) => flows(it.flows)],
     ["Both fill", (it) => few(it.datasets)],
   ]),
-  RETIREMENT: topic("To retire", "retirement", "flow verdict certain steps evidence doubts", [
+  RETIREMENT: topic("Retirement", "retirement", "flow verdict certain steps evidence doubts", [
     ["Flow", (it) => flowLink(it.flow)],
     [
       "Verdict",
