@@ -15,7 +15,8 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use roxmltree::Document;
 
-use crate::{any_flow, assert_sound, elements, kind, over, pass, source, target};
+use crate::properties::any_flow;
+use crate::{assert_sound, elements, kind, over, pass, source, target};
 
 const ENHANCED_EXAMPLE: &str = include_str!("../../../tests/diagrams/enhanced_example.xml");
 
