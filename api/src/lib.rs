@@ -10,3 +10,7 @@ mod report;
 mod service;
 
 pub use cli::main;
+
+/// Flows are trees of small values, made and dropped on many threads, where the system's allocator is slow.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
