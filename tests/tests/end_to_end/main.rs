@@ -3,6 +3,7 @@
 mod advice;
 mod bpmn;
 mod command_line;
+mod concurrent_histories;
 mod cost;
 mod dbt;
 mod drift;
@@ -13,6 +14,7 @@ mod http;
 mod identity;
 mod impact;
 mod ingest;
+mod limits;
 mod lineage;
 mod mappings;
 mod multi_flows;
