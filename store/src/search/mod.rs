@@ -1,6 +1,7 @@
 //! Full-text search: a view on disk, with one document for each flow.
 
 mod document;
+mod imprint;
 mod words;
 
 use std::fs;

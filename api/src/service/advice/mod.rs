@@ -33,6 +33,12 @@ pub(crate) struct ScheduledEstate {
     pub basis: TimeBasis,
 }
 
+impl Cache {
+    pub async fn forget(&self) {
+        *self.0.lock().await = None;
+    }
+}
+
 impl Service {
     pub async fn advise<T: Send + 'static>(
         &self,

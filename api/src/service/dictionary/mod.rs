@@ -41,6 +41,12 @@ pub(super) struct Matches {
     holdings: View<holdings::Holdings>,
 }
 
+impl Matches {
+    pub async fn forget(&self) {
+        *self.holdings.write().await = Default::default();
+    }
+}
+
 impl Service {
     /// As it is now, or as it was at a revision.
     pub async fn dictionary(&self, as_of: Option<Revision>) -> Result<Arc<Dictionary>> {

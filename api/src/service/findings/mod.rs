@@ -46,6 +46,12 @@ struct Kept {
     connections: HashMap<Digest, Declared>,
 }
 
+impl Cache {
+    pub async fn forget(&self) {
+        *self.kept.lock().await = Kept::default();
+    }
+}
+
 impl Service {
     /// With the revision that they are of. `thorough` lifts the report's own budgets.
     pub async fn findings(&self, thorough: bool) -> Result<(Revision, Arc<Report>)> {

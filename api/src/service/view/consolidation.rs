@@ -139,6 +139,10 @@ impl Merges {
         self.merge_in((name.to_owned(), false), content)
     }
 
+    pub(super) fn forget(&self) {
+        self.0.lock().expect("nothing panics under this lock").clear();
+    }
+
     fn merge_in(&self, slot: (String, bool), content: Content) -> Merged {
         let Content { version, revision, requirements, choices, model } = content;
         let kept = || self.0.lock().expect("nothing panics under this lock");

@@ -68,7 +68,7 @@ impl<const IGNORES_NAMES: bool> Index for DuplicateIndex<IGNORES_NAMES> {
 }
 
 impl<const IGNORES_NAMES: bool> DuplicateIndex<IGNORES_NAMES> {
-    fn lock(&self) -> MutexGuard<'_, Duplicates> {
+    pub(super) fn lock(&self) -> MutexGuard<'_, Duplicates> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -54,6 +54,17 @@ impl<Question: PartialEq, Answer: Clone> Last<Question, Answer> {
     }
 }
 
+impl Kept {
+    pub(super) async fn forget(&self) {
+        let Self { datasets, missing, clusters, drift, survey } = self;
+        *datasets.0.lock().await = None;
+        *missing.0.lock().await = None;
+        *clusters.0.lock().await = None;
+        *drift.0.lock().await = None;
+        *survey.0.lock().await = None;
+    }
+}
+
 impl Service {
     pub async fn kept_datasets(
         &self,

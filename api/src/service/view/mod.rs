@@ -1,5 +1,6 @@
 //! Views follow the log. Each is brought up to date for the flows that changed, and a read waits for that.
 
+mod audit;
 mod consolidation;
 mod drift;
 mod duplicates;

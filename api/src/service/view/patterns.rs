@@ -37,7 +37,7 @@ pub(crate) struct Selection {
 
 /// The whole estate under a built-in lifter.
 #[derive(Default, Serialize, Deserialize)]
-pub(in crate::service) struct EstatePatterns<const WITH_SETTINGS: bool>(PatternIndex);
+pub(in crate::service) struct EstatePatterns<const WITH_SETTINGS: bool>(pub(super) PatternIndex);
 
 #[derive(Default)]
 pub(in crate::service) struct PatternViews {
@@ -80,6 +80,12 @@ impl<const WITH_SETTINGS: bool> Index for EstatePatterns<WITH_SETTINGS> {
 
     fn progress(&self) -> u64 {
         self.0.work()
+    }
+}
+
+impl PatternViews {
+    pub(super) async fn forget_selections(&self) {
+        self.selected.lock().await.clear();
     }
 }
 
@@ -137,7 +143,7 @@ impl Service {
     }
 }
 
-fn mine<'a>(index: &'a PatternIndex, query: PatternQuery, cancel: &Cancel) -> Patterns<'a> {
+pub(super) fn mine<'a>(index: &'a PatternIndex, query: PatternQuery, cancel: &Cancel) -> Patterns<'a> {
     let search = || MINERS.lock().unwrap_or_else(PoisonError::into_inner).install(|| index.patterns(query, cancel));
     index.current_patterns(query).unwrap_or_else(search)
 }

@@ -15,7 +15,7 @@ use crate::service::{Service, compute};
 
 /// The index of flows without their names. It is built when it is first asked for.
 #[derive(Default)]
-pub(in crate::service) struct NamelessIndex(SimilarityIndex);
+pub(in crate::service) struct NamelessIndex(pub(super) SimilarityIndex);
 
 #[derive(Clone)]
 pub(crate) struct Compared {
