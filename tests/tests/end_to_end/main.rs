@@ -27,6 +27,7 @@ mod random_histories;
 mod refactoring;
 mod report;
 mod resemblance;
+mod stale_views;
 mod statistics;
 mod suggestions;
 mod usage;

@@ -1,6 +1,7 @@
 //! Whatever led to an estate, its answers are those of a fresh import.
 
 use std::collections::BTreeMap;
+use std::process::Command;
 
 use braid_tests::Server;
 use rand::seq::IndexedRandom;
@@ -8,24 +9,29 @@ use rand::{Rng, SeedableRng};
 use serde_json::{Value, json};
 
 use crate::fixtures::{ORDERS, chains, job, load, transformation};
-use crate::{ingest, server};
+use crate::{BINARY, ingest, server};
 
-const ANSWERS: &str = r#"{
-    files { nodes { path status diagnostics { message } } }
+const VIEWS: &str = r#"{
     flows { nodes { name fingerprint json callers { name } missingCallees
         similar(minSimilarity: 0.3) { nodes { other { name } distance } } } }
     datasets { nodes { dataset { namespace name } readers { name } writers { name } } }
     missing { nodes { kind name } }
+    duplicateClusters { nodes { kind members { nodes { flow { name } } } } }
     patterns { nodes { id support flowCount occurrences { flow { name } } } }
     multiFlow(name: "estate") { steps { id usedBy } edges { from to } conflicts { message } } }"#;
 
-fn answers(server: &Server) -> Value {
-    let mut response = server.send(ANSWERS, json!({}));
+/// What every view says of the estate.
+pub fn views(server: &Server) -> Value {
+    let mut response = server.send(VIEWS, json!({}));
     assert_eq!(response.get("errors"), None);
-    let hits = server.ask(r#"{ search(text: "orders") { flow { name } } }"#);
+    let hits = server.ask(r#"{ search(text: "customer") { flow { name } } }"#);
     let mut hits: Vec<_> = hits.as_array().unwrap().iter().map(Value::to_string).collect();
     hits.sort();
     json!([response["data"].take(), hits])
+}
+
+fn answers(server: &Server) -> Value {
+    json!([server.ask("{ files { nodes { path status diagnostics { message } } } }"), views(server)])
 }
 
 /// Files that define, use, call and rival one another, each in a few wordings.
@@ -61,7 +67,10 @@ fn after_changes_removals_and_kills_the_answers_equal_a_fresh_imports() {
             estate.insert(*path, text);
         }
         if turn % 14 == 0 {
-            server.restart(|_| {});
+            server.restart(|data| {
+                let output = Command::new(BINARY).args(["check", "--data"]).arg(data).output().unwrap();
+                assert!(output.status.success(), "{output:?}");
+            });
         }
         if turn % 6 == 0 {
             let fresh = crate::server();
