@@ -2,17 +2,14 @@
 
 use std::collections::HashSet;
 use std::io::{Cursor, Read};
+use std::sync::LazyLock;
 
-use braid_schema::Diagnostic;
+use braid_schema::{Diagnostic, Limit};
 use percent_encoding::percent_decode_str;
+use regex::bytes::Regex;
 use zip::ZipArchive;
 
-use crate::MAX_FILE_BYTES;
-
-/// The most files and folders in one zip.
-pub const MAX_ENTRIES: usize = 100_000;
-/// The most that one zip unpacks to.
-pub const MAX_UNZIPPED_BYTES: u64 = 2 << 30;
+use crate::file_too_large;
 
 /// Marks a built SSIS project, an `.ispac`. It is packed as Office documents are, with names escaped as in a URL.
 const SSIS_PROJECT: &str = "@Project.manifest";
@@ -34,21 +31,30 @@ pub fn is_zip(bytes: &[u8]) -> bool {
         let has = |name: &str| archive.index_for_name(name).is_some();
         DOCUMENT_MARKS.into_iter().any(has) && !has(SSIS_PROJECT)
     };
-    (bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"PK\x05\x06"))
-        && !ZipArchive::new(Cursor::new(bytes)).is_ok_and(is_document)
+    (bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"PK\x05\x06")) && !open(bytes).is_ok_and(is_document)
 }
 
-/// The files of a zip, each unpacked when it is asked for. A bad entry fails alone, and `Err` refuses the whole zip.
-pub fn unzip(bytes: &[u8]) -> Result<impl Iterator<Item = Entry>, Diagnostic> {
-    let mut archive = ZipArchive::new(Cursor::new(bytes))
-        .map_err(|error| malformed(format!("the zip is damaged or cut short: {error}")))?;
-    if archive.len() > MAX_ENTRIES {
-        return Err(too_large(format!("the zip has more than {MAX_ENTRIES} entries")));
+/// What the zips of one request have taken of the limits, by the sizes that they state.
+#[derive(Default)]
+pub struct Tally {
+    entries: usize,
+    bytes: u64,
+}
+
+/// The files of a zip, each unpacked when it is asked for. A bad entry fails alone, and `Err` refuses the whole zip,
+/// which then takes nothing of the limits.
+pub fn unzip<'a>(bytes: &'a [u8], tally: &mut Tally) -> Result<impl Iterator<Item = Entry> + use<'a>, Diagnostic> {
+    let mut archive = open(bytes)?;
+    let entries = tally.entries + archive.len();
+    if entries > Limit::ArchiveFiles.get() {
+        return Err(too_many_files());
     }
     let sizes = (0..archive.len()).filter_map(|index| Some(archive.by_index_raw(index).ok()?.size()));
-    if sizes.filter(|size| *size <= MAX_FILE_BYTES as u64).sum::<u64>() > MAX_UNZIPPED_BYTES {
-        return Err(too_large(format!("the zip unpacks to more than {} GiB", MAX_UNZIPPED_BYTES >> 30)));
+    let bytes = sizes.filter(|size| *size <= Limit::FileBytes.get() as u64).fold(tally.bytes, u64::saturating_add);
+    if bytes > Limit::UnzippedBytes.get() as u64 {
+        return Err(Limit::UnzippedBytes.exceeded("zips that are read together unpack to at most", ""));
     }
+    *tally = Tally { entries, bytes };
     let (mut paths, is_escaped) = (HashSet::new(), archive.index_for_name(SSIS_PROJECT).is_some());
     Ok((0..archive.len()).filter_map(move |index| {
         let name = archive.name_for_index(index)?;
@@ -69,6 +75,17 @@ pub fn unzip(bytes: &[u8]) -> Result<impl Iterator<Item = Entry>, Diagnostic> {
     }))
 }
 
+/// Reading the list of entries takes several times its size, so one that is plainly too long is not read. Its
+/// records are counted by their mark, which those of a zip inside the zip have too.
+fn open(bytes: &[u8]) -> Result<Archive<'_>, Diagnostic> {
+    static RECORD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"PK\x01\x02").expect("the pattern is valid"));
+    let most = Limit::ArchiveFiles.get().max(Limit::ArchiveFiles.default_value());
+    if RECORD.find_iter(bytes).nth(4 * most).is_some() {
+        return Err(too_many_files());
+    }
+    ZipArchive::new(Cursor::new(bytes)).map_err(|error| malformed(format!("the zip is damaged or cut short: {error}")))
+}
+
 fn relative_path(name: &str) -> Option<String> {
     let parts: Vec<_> = name.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
     let absolute = name.starts_with('/') || parts.first()?.ends_with(':');
@@ -83,8 +100,8 @@ fn unpack(archive: &mut Archive<'_>, index: usize) -> Result<Vec<u8>, Diagnostic
     if entry.is_symlink() {
         return Err(Diagnostic::error("UNSAFE_PATH", "the entry is a symbolic link, which is not followed"));
     }
-    if size > MAX_FILE_BYTES as u64 {
-        return Err(too_large(format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20)));
+    if size > Limit::FileBytes.get() as u64 {
+        return Err(file_too_large());
     }
     let mut bytes = Vec::new();
     entry.take(size + 1).read_to_end(&mut bytes).map_err(|error| unreadable(&error))?;
@@ -95,8 +112,8 @@ fn malformed(message: impl Into<String>) -> Diagnostic {
     Diagnostic::error("MALFORMED_ZIP", message)
 }
 
-fn too_large(message: String) -> Diagnostic {
-    Diagnostic::error("LIMIT_EXCEEDED", message)
+fn too_many_files() -> Diagnostic {
+    Limit::ArchiveFiles.exceeded("zips that are read together hold at most", "entries")
 }
 
 #[cfg(test)]
@@ -135,7 +152,10 @@ mod tests {
             Ok(bytes) => format!("{path}: {}\n", String::from_utf8(bytes).unwrap()),
             Err(fault) => format!("{path}: {fault}\n"),
         };
-        expected.assert_eq(&unzip(bytes).map_or_else(|fault| fault.message, |entries| entries.map(line).collect()));
+        expected.assert_eq(
+            &unzip(bytes, &mut Tally::default())
+                .map_or_else(|fault| fault.message, |entries| entries.map(line).collect()),
+        );
     }
 
     #[test]
@@ -172,7 +192,7 @@ mod tests {
         check(
             &patched(zip(&["a", "b"]), 1, SIZE, 1 << 30),
             expect![[r#"
-            a: the file is larger than 256 MiB
+            a: the file is larger than 256 MiB (the limit file-bytes)
             b: select 1
         "#]],
         );
@@ -183,7 +203,7 @@ mod tests {
         check(&zip(&["a"])[..40], expect!["the zip is damaged or cut short: invalid Zip archive: Could not find EOCD"]);
         check(
             &patched(zip(&["1", "2", "3", "4", "5", "6", "7", "8", "9"]), 9, SIZE, 250 << 20),
-            expect!["the zip unpacks to more than 2 GiB"],
+            expect!["zips that are read together unpack to at most 2 GiB (the limit unzipped-bytes)"],
         );
     }
 

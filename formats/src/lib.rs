@@ -12,6 +12,7 @@ pub mod dbt_export;
 mod estate;
 mod graph;
 mod informatica;
+mod json;
 mod kettle;
 pub mod kettle_export;
 pub mod layout;
@@ -27,7 +28,7 @@ mod xml;
 
 use braid_schema::{Diagnostic, Flow, Format, SourceFile, TableDefinition, native};
 pub use estate::{Estate, FileSet, file_key, table_key};
-pub use recognize::{MAX_FILE_BYTES, Unreadable, recognize, recognize_text};
+pub use recognize::{MAX_FILE_BYTES, Unreadable, file_too_large, recognize, recognize_text};
 
 /// What was understood of a file.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -49,6 +50,7 @@ pub struct ImportedFlow {
 /// Reads a file's flows, with what the estate defines. `Err` means that nothing could be read.
 pub fn import(file: &SourceFile, estate: &dyn Estate) -> Result<Imported, Diagnostic> {
     let mut imported = read(file, estate)?;
+    imported.leave_out_oversized()?;
     imported.flows.iter_mut().for_each(|it| estate.identify(&mut it.flow, &file.path));
     Ok(imported)
 }
@@ -92,6 +94,18 @@ pub fn definitions(file: &SourceFile) -> Vec<TableDefinition> {
 impl Imported {
     fn single(flow: Flow, diagnostics: Vec<Diagnostic>) -> Self {
         Self { flows: vec![ImportedFlow { part: None, flow, diagnostics }], diagnostics: Vec::new() }
+    }
+
+    /// Importers count steps as they go, but not those in the bodies of calls. A file of several flows keeps the others.
+    fn leave_out_oversized(&mut self) -> Result<(), Diagnostic> {
+        let refusal = |it: &ImportedFlow| Flow::check_size(it.flow.step_count(), "steps").err();
+        let is_alone = self.flows.len() == 1;
+        for oversized in self.flows.extract_if(.., |it| refusal(it).is_some()) {
+            let Some(why) = refusal(&oversized) else { continue };
+            let Some(part) = oversized.part.filter(|_| !is_alone) else { return Err(why) };
+            self.diagnostics.push(Diagnostic::warning(&why.code, format!("\"{part}\" is left out: {why}")));
+        }
+        Ok(())
     }
 
     /// For tools in which the variables that a flow sets are its own.

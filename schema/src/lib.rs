@@ -8,6 +8,7 @@ mod diagnostic;
 mod expr;
 mod flow;
 mod identity;
+pub mod json;
 mod limit;
 pub mod native;
 pub mod notation;

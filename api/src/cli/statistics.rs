@@ -4,7 +4,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use braid_formats::MAX_FILE_BYTES;
+use braid_formats::file_too_large;
+use braid_schema::Limit;
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
@@ -149,8 +150,8 @@ fn read(file: &Path) -> Result<Vec<u8>> {
     let source: Box<dyn Read> =
         if file == Path::new("-") { Box::new(std::io::stdin()) } else { Box::new(std::fs::File::open(file)?) };
     let mut bytes = Vec::new();
-    source.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() <= MAX_FILE_BYTES, "it is larger than {} MiB", MAX_FILE_BYTES >> 20);
+    source.take(Limit::FileBytes.get() as u64 + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() <= Limit::FileBytes.get(), file_too_large());
     Ok(bytes)
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use async_graphql::{InputObject, SimpleObject};
 use braid_formats::sql_export::{ExportError, Options};
 use braid_formats::{dbt_export, sql_export};
-use braid_schema::{Flow, Format, MAX_STEPS, SourceFile, TableDefinition};
+use braid_schema::{Flow, Format, MAX_MERGED_STEPS, SourceFile, TableDefinition};
 use braid_store::{Revision, StoredFlow};
 
 use super::enums::Dialect;
@@ -50,7 +50,7 @@ pub(super) async fn for_flow(
     parameters: Option<Vec<ParameterValue>>,
 ) -> Result<Options> {
     let (mut callees, mut pending, mut steps) = (BTreeMap::new(), vec![flow.clone()], 0);
-    while let Some(caller) = pending.pop().filter(|_| steps <= MAX_STEPS) {
+    while let Some(caller) = pending.pop().filter(|_| steps <= MAX_MERGED_STEPS) {
         for callee in service.callees(&caller, as_of).await?.0 {
             if callees.insert(callee.name.to_string(), callee.clone()).is_none() {
                 steps += callee.model.steps.len();

@@ -1,49 +1,63 @@
-//! Refuses requests that would take more than any real question needs.
+//! Refuses requests that would take more than any real question needs, before they are run.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use async_graphql::parser::types::{ExecutableDocument, Selection, SelectionSet};
-use async_graphql::{Context, Name, Request};
+use async_graphql::{Context, Name, Request, Value};
+use braid_schema::Limit;
+use braid_schema::json::Extent;
 
-use crate::error::{Code, Result};
+use crate::error::{Code, Error, Result};
 
 /// Of selections, fragments and values.
-pub(super) const MAX_DEPTH: usize = 32;
-/// With every fragment written out.
-const MAX_SELECTIONS: usize = 20_000;
-/// In the lists of one answer.
-const MAX_ITEMS: usize = 2_000_000;
+pub(super) const MAX_DEPTH: usize = 64;
+/// About what a value takes in memory, besides its text.
+pub(super) const VALUE_BYTES: usize = 100;
+/// A word of a request's text costs the parser as much as this many values. A longer one counts by its letters, since
+/// the validator spell-checks it.
+const VALUES_PER_WORD: usize = 5;
 
-/// The parser and the validator recurse and expand fragments without a bound, so both are measured first.
-pub(super) fn check(request: &mut Request) -> Result<()> {
-    if nesting(&request.query) > MAX_DEPTH {
-        return Err(too_deep());
-    }
-    // A syntax error is reported, with its place, when the request is run.
-    let Ok(document) = request.parsed_query() else { return Ok(()) };
-    let mut counter = Counter { document, fragments: HashMap::new() };
-    let operations = document.operations.iter().map(|(_, operation)| &operation.node.selection_set.node);
-    let fragments = document.fragments.values().map(|fragment| &fragment.node.selection_set.node);
-    operations.chain(fragments).try_for_each(|selections| counter.count(selections, 1).map(drop))
+/// Measures a JSON body before it is parsed, since its tree takes up to fifty times its size.
+pub(crate) fn check_body(body: &[u8]) -> Result<()> {
+    within(Limit::RequestValues, Extent::of(body).values)
 }
 
-/// Counts the items of an answer, since lists within lists multiply.
+/// The parser and the validator recurse, expand fragments and copy variables without a bound, so all is measured first.
+pub(super) fn check(request: &mut Request) -> Result<()> {
+    let mentions = check_text(&request.query)?;
+    // A variable is named once where it is defined, and its first use is free.
+    let copies = request.variables.iter().map(|(name, value)| match mentions.get(name.as_bytes()).copied() {
+        Some(count @ 3..) => memory(value).saturating_mul(count - 2),
+        _ => 0,
+    });
+    within(Limit::AnswerBytes, copies.fold(0, usize::saturating_add))?;
+    // A syntax error is reported, with its place, when the request is run.
+    let Ok(document) = request.parsed_query() else { return Ok(()) };
+    let (mut counter, mut all) = (Counter { document, fragments: HashMap::new() }, Size::default());
+    for (_, operation) in document.operations.iter() {
+        all.add(counter.count(&operation.node.selection_set.node, 1)?)?;
+    }
+    let unused: Vec<_> = document.fragments.keys().filter(|name| !counter.fragments.contains_key(*name)).collect();
+    unused.into_iter().try_for_each(|name| all.add(counter.fragment(name, 1)?))
+}
+
+/// Counts the items of an answer's lists before they are made.
 #[derive(Default, Clone)]
 pub(super) struct Allowance(Arc<AtomicUsize>);
 
 impl Allowance {
     /// The list, if the answer has room for it.
     pub fn take<T>(&self, items: impl IntoIterator<Item = T>) -> Result<Vec<T>> {
-        let room = MAX_ITEMS.saturating_sub(self.0.load(Ordering::Relaxed));
+        let room = Limit::AnswerItems.get().saturating_sub(self.0.load(Ordering::Relaxed));
         let items: Vec<_> = items.into_iter().take(room + 1).collect();
-        if self.0.fetch_add(items.len(), Ordering::Relaxed) + items.len() > MAX_ITEMS {
-            return Err(
-                Code::LimitExceeded.because(format!("an answer holds at most {MAX_ITEMS} items: ask for less at once"))
-            );
-        }
-        Ok(items)
+        within(Limit::AnswerItems, self.0.fetch_add(items.len(), Ordering::Relaxed) + items.len()).map(|()| items)
+    }
+
+    /// For the next answer to the same request.
+    pub fn renew(&self) {
+        self.0.store(0, Ordering::Relaxed);
     }
 }
 
@@ -55,28 +69,66 @@ pub(super) fn allowed<T>(context: &Context<'_>, items: impl IntoIterator<Item = 
     allowance(context).take(items)
 }
 
-fn too_deep() -> crate::error::Error {
-    Code::LimitExceeded.because(format!("a request nests at most {MAX_DEPTH} deep, and no fragment may hold itself"))
+pub(super) fn memory(value: &Value) -> usize {
+    let inside = match value {
+        Value::String(text) => text.len(),
+        Value::List(items) => items.iter().map(memory).sum(),
+        Value::Object(members) => members.iter().map(|(name, member)| name.len() + memory(member)).sum(),
+        _ => 0,
+    };
+    VALUE_BYTES + inside
 }
 
-/// How deep the brackets outside strings and comments nest.
-fn nesting(query: &str) -> usize {
-    let (mut rest, mut depth, mut deepest) = (query.as_bytes(), 0usize, 0);
+fn within(limit: Limit, amount: usize) -> Result<()> {
+    if amount > limit.get() { Err(too_much(limit)) } else { Ok(()) }
+}
+
+pub(super) fn too_much(limit: Limit) -> Error {
+    let (rule, unit, advice) = match limit {
+        Limit::QueryDepth => ("a request nests at most", "deep", ", and no fragment may hold itself"),
+        Limit::QueryFields => ("a request selects at most", "fields", ""),
+        Limit::QueryAliases => ("a request has at most", "aliases", ""),
+        Limit::RequestValues => ("a request holds at most", "values", ": send less at once"),
+        Limit::AnswerItems => ("an answer holds at most", "items", ": ask for less at once"),
+        Limit::AnswerWork => ("the computed fields of an answer weigh at most", "", ": ask for less at once"),
+        _ => ("an answer takes at most", "of memory", ": ask for less at once"),
+    };
+    Code::LimitExceeded.because(limit.refusal(rule, unit) + advice)
+}
+
+/// Checks the nesting and the length of what stands outside strings and comments. Gives how often it names each variable.
+fn check_text(query: &str) -> Result<HashMap<&[u8], usize>> {
+    let is_in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+    let (mut rest, mut depth, mut values) = (query.as_bytes(), 0usize, 0);
+    let (mut mentions, mut is_variable) = (HashMap::new(), false);
     while let Some((&byte, after)) = rest.split_first() {
-        rest = match byte {
-            b'"' if after.starts_with(b"\"\"") => past(&after[2..], b"\"\"\"", &[b"\\\"\"\""]),
-            b'"' => past(after, b"\"", &[b"\\\"", b"\\\\"]),
-            b'#' => &after[after.iter().position(|it| b"\r\n".contains(it)).unwrap_or(after.len())..],
-            _ => after,
-        };
+        let (token, mut weight) = (rest, VALUES_PER_WORD);
+        rest = after;
         match byte {
+            b' ' | b'\t' | b'\r' | b'\n' | b',' | b':' | 0x80.. => continue,
+            b'#' => {
+                rest = &after[after.iter().position(|it| b"\r\n".contains(it)).unwrap_or(after.len())..];
+                continue;
+            }
+            b'"' if after.starts_with(b"\"\"") => rest = past(&after[2..], b"\"\"\"", &[b"\\\"\"\""]),
+            b'"' => rest = past(after, b"\"", &[b"\\\"", b"\\\\"]),
             b'{' | b'[' | b'(' => depth += 1,
             b'}' | b']' | b')' => depth = depth.saturating_sub(1),
+            _ if is_in_word(&byte) => {
+                let word;
+                (word, rest) = token.split_at(token.iter().take_while(|it| is_in_word(it)).count());
+                weight = weight.max(word.len());
+                if is_variable {
+                    *mentions.entry(word).or_default() += 1;
+                }
+            }
             _ => {}
         }
-        deepest = deepest.max(depth);
+        (values, is_variable) = (values + weight, byte == b'$');
+        within(Limit::QueryDepth, depth)?;
+        within(Limit::RequestValues, values)?;
     }
-    deepest
+    Ok(mentions)
 }
 
 /// What follows the first `end` that is not part of an escape.
@@ -87,37 +139,53 @@ fn past<'a>(mut text: &'a [u8], end: &[u8], escapes: &[&[u8]]) -> &'a [u8] {
     text.get(end.len()..).unwrap_or_default()
 }
 
+/// Of a selection, with every fragment written out.
+#[derive(Default, Clone, Copy)]
+struct Size {
+    fields: usize,
+    aliases: usize,
+    levels: usize,
+}
+
+impl Size {
+    fn add(&mut self, other: Self) -> Result<()> {
+        self.fields += other.fields;
+        self.aliases += other.aliases;
+        self.levels = self.levels.max(other.levels);
+        within(Limit::QueryFields, self.fields).and_then(|()| within(Limit::QueryAliases, self.aliases))
+    }
+}
+
 struct Counter<'a> {
     document: &'a ExecutableDocument,
-    fragments: HashMap<&'a Name, usize>,
+    fragments: HashMap<&'a Name, Size>,
 }
 
 impl<'a> Counter<'a> {
-    fn count(&mut self, selections: &'a SelectionSet, depth: usize) -> Result<usize> {
-        if depth > MAX_DEPTH && !selections.items.is_empty() {
-            return Err(too_deep());
-        }
-        let mut count = selections.items.len();
+    fn count(&mut self, selections: &'a SelectionSet, depth: usize) -> Result<Size> {
+        let mut size = Size::default();
         for selection in &selections.items {
-            count += match &selection.node {
+            within(Limit::QueryDepth, depth)?;
+            let inner = match &selection.node {
                 Selection::Field(field) => self.count(&field.node.selection_set.node, depth + 1)?,
                 Selection::InlineFragment(inline) => self.count(&inline.node.selection_set.node, depth + 1)?,
                 Selection::FragmentSpread(spread) => self.fragment(&spread.node.fragment_name.node, depth + 1)?,
             };
-            if count > MAX_SELECTIONS {
-                return Err(Code::LimitExceeded.because(format!("a request selects at most {MAX_SELECTIONS} fields")));
-            }
+            within(Limit::QueryDepth, depth + inner.levels)?;
+            let is_aliased = matches!(&selection.node, Selection::Field(field) if field.node.alias.is_some());
+            let aliases = inner.aliases + usize::from(is_aliased);
+            size.add(Size { fields: inner.fields + 1, aliases, levels: inner.levels + 1 })?;
         }
-        Ok(count)
+        Ok(size)
     }
 
-    fn fragment(&mut self, name: &'a Name, depth: usize) -> Result<usize> {
-        if let Some(count) = self.fragments.get(name) {
-            return Ok(*count);
+    fn fragment(&mut self, name: &'a Name, depth: usize) -> Result<Size> {
+        if let Some(size) = self.fragments.get(name) {
+            return Ok(*size);
         }
-        let Some(fragment) = self.document.fragments.get(name) else { return Ok(0) };
-        let count = self.count(&fragment.node.selection_set.node, depth)?;
-        self.fragments.insert(name, count);
-        Ok(count)
+        let Some(fragment) = self.document.fragments.get(name) else { return Ok(Size::default()) };
+        let size = self.count(&fragment.node.selection_set.node, depth)?;
+        self.fragments.insert(name, size);
+        Ok(size)
     }
 }

@@ -23,6 +23,7 @@ mod lifter;
 mod limits;
 mod lineage;
 mod mappings;
+mod meter;
 mod multi_flow;
 mod mutation;
 mod openlineage;
@@ -92,7 +93,9 @@ pub(crate) fn failure(error: Error) -> Response {
 }
 
 fn builder() -> SchemaBuilder<Query, Mutation, EmptySubscription> {
-    Schema::build(Query::default(), Mutation::default(), EmptySubscription).limit_recursive_depth(limits::MAX_DEPTH)
+    Schema::build(Query::default(), Mutation::default(), EmptySubscription)
+        .extension(meter::Metering)
+        .limit_recursive_depth(limits::MAX_DEPTH)
 }
 
 impl From<Error> for async_graphql::Error {

@@ -11,7 +11,7 @@ use async_graphql::parser::types::{
 use async_graphql::{Name, PathSegment, Request, Response, Value};
 
 /// The type of each field of each object.
-static TYPES: LazyLock<HashMap<Name, HashMap<Name, Type>>> = LazyLock::new(|| {
+pub(super) static TYPES: LazyLock<HashMap<Name, HashMap<Name, Type>>> = LazyLock::new(|| {
     let schema = async_graphql::parser::parse_schema(super::sdl()).expect("the generated schema parses");
     let objects = schema.definitions.into_iter().filter_map(|definition| {
         let TypeSystemDefinition::Type(definition) = definition else { return None };

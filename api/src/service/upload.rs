@@ -1,9 +1,8 @@
 //! Turns what users send into source files: paths are checked, zips opened, and each file recognized.
 
-use std::sync::atomic::{AtomicU64, Ordering};
-
-use braid_formats::{Unreadable, archive};
-use braid_schema::{Diagnostic, Dialect, Format, SourceFile};
+use braid_formats::archive::{self, Entry, Tally};
+use braid_formats::{Unreadable, file_too_large};
+use braid_schema::{Diagnostic, Dialect, Format, Limit, SourceFile};
 use rayon::prelude::*;
 
 const MAX_PATH_BYTES: usize = 1024;
@@ -28,8 +27,10 @@ pub(super) struct Recognized {
 
 /// In the order given. The files of `estate.zip` take its place, under `estate/`.
 pub(super) fn recognize(uploads: Vec<Upload>) -> Vec<Recognized> {
-    let unzipped = AtomicU64::new(0);
-    uploads.into_par_iter().flat_map_iter(|upload| recognize_upload(upload, &unzipped)).collect()
+    // Zips take their share of the limits in order and before any is unpacked, so the same ones are always refused.
+    let mut tally = Tally::default();
+    let zips: Vec<_> = uploads.iter().map(|upload| open_zip(upload, &mut tally)).collect();
+    uploads.par_iter().zip(zips).flat_map_iter(|(upload, zip)| recognize_upload(upload, zip)).collect()
 }
 
 /// The folder that stands for a zip.
@@ -60,45 +61,50 @@ pub(crate) fn clean_path(path: &str) -> Result<String, Diagnostic> {
     Err(Diagnostic::error("INVALID_PATH", format!("the path {problem}")))
 }
 
-fn recognize_upload(upload: Upload, unzipped: &AtomicU64) -> Vec<Recognized> {
+type Zip<'a> = Result<Box<dyn Iterator<Item = Entry> + Send + 'a>, Diagnostic>;
+
+/// `None` if it is no zip.
+fn open_zip<'a>(upload: &'a Upload, tally: &mut Tally) -> Option<Zip<'a>> {
+    let Ok(Content::Bytes(bytes)) = &upload.content else { return None };
+    archive::is_zip(bytes).then(|| -> Zip<'a> {
+        if bytes.len() > Limit::FileBytes.get() {
+            return Err(file_too_large());
+        }
+        Ok(Box::new(archive::unzip(bytes, tally)?))
+    })
+}
+
+fn recognize_upload(upload: &Upload, zip: Option<Zip<'_>>) -> Vec<Recognized> {
     let Upload { path, content, format, dialect } = upload;
-    let path = match clean_path(&path) {
+    let path = match clean_path(path) {
         Ok(path) => path,
-        Err(why) => return vec![failed(path, why)],
+        Err(why) => return vec![failed(path.clone(), why)],
     };
+    if let Some(zip) = zip {
+        return unzip(&path, zip, *format, *dialect).unwrap_or_else(|why| vec![failed(path, why)]);
+    }
     let file = match content {
         Err(why) => Err(Unreadable::Failed(Diagnostic::error("INVALID_INPUT", why))),
-        Ok(Content::Text(text)) => braid_formats::recognize_text(&path, &text, format, dialect),
-        Ok(Content::Bytes(bytes)) if archive::is_zip(&bytes) => {
-            return unzip(&path, &bytes, format, dialect, unzipped).unwrap_or_else(|why| vec![failed(path, why)]);
-        }
-        Ok(Content::Bytes(bytes)) => braid_formats::recognize(&path, &bytes, format, dialect),
+        Ok(Content::Text(text)) => braid_formats::recognize_text(&path, text, *format, *dialect),
+        Ok(Content::Bytes(bytes)) => braid_formats::recognize(&path, bytes, *format, *dialect),
     };
     vec![Recognized { path, file }]
 }
 
-/// The limit on what a zip unpacks to also holds for all the zips of a request.
 fn unzip(
-    zip: &str,
-    bytes: &[u8],
+    name: &str,
+    zip: Zip<'_>,
     format: Option<Format>,
     dialect: Option<Dialect>,
-    unzipped: &AtomicU64,
 ) -> Result<Vec<Recognized>, Diagnostic> {
-    let files = archive::unzip(bytes)?.map(|entry| {
-        let size = entry.bytes.as_ref().map_or(0, Vec::len) as u64;
-        if unzipped.fetch_add(size, Ordering::Relaxed) + size > archive::MAX_UNZIPPED_BYTES {
-            let message =
-                format!("the zips of one request unpack to at most {} GiB", archive::MAX_UNZIPPED_BYTES >> 30);
-            return Err(Diagnostic::error("LIMIT_EXCEEDED", message));
-        }
-        let path = format!("{}/{}", zip_folder(zip), entry_path(zip, &entry.path));
-        Ok(match entry.bytes.and_then(|bytes| clean_path(&path).map(|_| bytes)) {
+    let files = zip?.map(|entry| {
+        let path = format!("{}/{}", zip_folder(name), entry_path(name, &entry.path));
+        match entry.bytes.and_then(|bytes| clean_path(&path).map(|_| bytes)) {
             Ok(bytes) => Recognized { file: braid_formats::recognize(&path, &bytes, format, dialect), path },
             Err(why) => failed(path, why),
-        })
+        }
     });
-    let files = files.collect::<Result<Vec<_>, _>>()?;
+    let files: Vec<_> = files.collect();
     if files.is_empty() { Err(Diagnostic::error("EMPTY_FILE", "the zip holds no file")) } else { Ok(files) }
 }
 

@@ -6,9 +6,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use braid_schema::{
-    ColumnId, DataType, Diagnostic, Expr, Flow, FlowBuilder, MAX_STEPS, Operation, SideEffect, SourceFile,
-};
+use braid_schema::{ColumnId, DataType, Diagnostic, Expr, Flow, FlowBuilder, Operation, SideEffect, SourceFile};
 
 use super::Rows;
 use crate::Estate;
@@ -197,10 +195,10 @@ impl<T: Tool> Lowering<T> {
     /// Marks the steps from `first` on as made by the current vendor step, unless one inside it has made them.
     pub fn claim(&mut self, first: usize, disabled: bool) -> Result<Range<usize>, Diagnostic> {
         let (origin, steps) = (&self.current.origin, &mut self.builder.flow.steps);
-        if steps.len() > MAX_STEPS || self.rows.slots.len() > MAX_FIELDS {
-            let message =
-                format!("the flow has more than {MAX_STEPS} steps, or a row of more than {MAX_FIELDS} fields");
-            return Err(Diagnostic::error("LIMIT_EXCEEDED", message).at_line(origin.line).in_step(&origin.name));
+        let here = |fault: Diagnostic| fault.at_line(origin.line).in_step(&origin.name);
+        Flow::check_size(steps.len(), "steps").map_err(here)?;
+        if self.rows.slots.len() > MAX_FIELDS {
+            return Err(here(Diagnostic::error("LIMIT_EXCEEDED", format!("a row has more than {MAX_FIELDS} fields"))));
         }
         steps[first..].iter_mut().for_each(|step| step.disabled |= disabled);
         let mut description = Some(origin.description.trim());

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::LazyLock;
 
 use braid_schema::{
-    ColumnId, DataType, Diagnostic, Expr, Flow, MAX_STEPS, Measure, Operation, SourceFile, WindowFunction, variables_in,
+    ColumnId, DataType, Diagnostic, Expr, Flow, Measure, Operation, SourceFile, WindowFunction, variables_in,
 };
 use regex::{Captures, Regex};
 
@@ -70,9 +70,7 @@ pub(super) fn lower(
     design: &Design,
     instance: &Instance,
 ) -> Result<(Flow, Vec<Diagnostic>), Diagnostic> {
-    if design.stages.len() > MAX_STEPS {
-        return Err(Diagnostic::error("LIMIT_EXCEEDED", format!("it has more than {MAX_STEPS} stages")));
-    }
+    Flow::check_size(design.stages.len(), "stages")?;
     let drawing = drawing(design);
     if drawing.nodes.is_empty() {
         return Err(Diagnostic::error("NO_FLOW", "it has no stages"));

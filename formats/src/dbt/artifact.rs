@@ -68,7 +68,7 @@ impl Artifact {
     }
 
     pub fn parse<T: DeserializeOwned>(&self, json: &str) -> Result<T, Diagnostic> {
-        serde_json::from_str(json).map_err(|fault| match self.newest_known() {
+        braid_schema::json::parse(json).map_err(|fault| match self.newest_known() {
             Some(newest) => {
                 let message = format!("schema v{} differs from v{newest}, the newest that Braid reads", self.version);
                 Diagnostic::error("UNSUPPORTED", format!("{message}: {fault}"))

@@ -1,6 +1,6 @@
 //! The lines of a GRAPH file.
 
-use braid_schema::Diagnostic;
+use braid_schema::{Diagnostic, Flow};
 
 use super::{MAX_GRAPHS, malformed};
 
@@ -75,8 +75,9 @@ pub(super) fn parse<'a>(section: &Section<'a>) -> Result<Graph<'a>, Diagnostic> 
             }
             _ => return Err(unknown_line(line)),
         }
-        if graph.vertices.len() > braid_schema::MAX_STEPS || graph.links.len() > MAX_EDGES {
-            let message = format!("the graph has more than {} vertices or {MAX_EDGES} edges", braid_schema::MAX_STEPS);
+        Flow::check_size(graph.vertices.len(), "vertices").map_err(|it| it.at_line(section.line))?;
+        if graph.links.len() > MAX_EDGES {
+            let message = format!("the graph has more than {MAX_EDGES} edges");
             return Err(Diagnostic::error("LIMIT_EXCEEDED", message).at_line(section.line));
         }
     }

@@ -2,15 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use braid_schema::{Diagnostic, Edge, MAX_STEPS, SourceFile};
+use braid_schema::{Diagnostic, Edge, Flow, SourceFile};
 
 use super::element::Element;
 use super::opaque::settings;
 pub(crate) use crate::canvas::Hop;
 use crate::canvas::{MAX_FIELDS, Plan};
 use crate::xml::Lines;
-
-const MAX_HOPS: usize = 4 * MAX_STEPS;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -58,10 +56,8 @@ impl<'a> Document<'a> {
             }
         };
         let (nodes, hops) = (root.all(nodes), root.all(hops));
-        if nodes.len() > MAX_STEPS || hops.len() > MAX_HOPS {
-            let message = format!("the file has more than {MAX_STEPS} steps or {MAX_HOPS} hops");
-            return Err(Diagnostic::error("LIMIT_EXCEEDED", message));
-        }
+        Flow::check_size(nodes.len(), "steps")?;
+        Flow::check_size(hops.len().div_ceil(4), "steps, and four hops for each")?;
         let parameters = header.all("parameters/parameter").into_iter().map(|parameter| {
             let default = Some(parameter.text("default_value")).filter(|text| !text.is_empty());
             (parameter.text("name").to_owned(), default.map(str::to_owned))

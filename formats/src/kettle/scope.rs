@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use braid_schema::{Dataset, Expr, MAX_STEPS, Operator, SourceFile};
+use braid_schema::{Dataset, Expr, MAX_BORROWED_STEPS, Operator, SourceFile};
 use regex::{Captures, Regex};
 
 use super::document::Document;
@@ -42,7 +42,7 @@ pub(super) struct Budget {
 
 impl Default for Budget {
     fn default() -> Self {
-        Self { steps: Cell::new(MAX_STEPS / 2), bytes: Cell::new(64 << 20) }
+        Self { steps: Cell::new(MAX_BORROWED_STEPS), bytes: Cell::new(64 << 20) }
     }
 }
 

@@ -96,7 +96,7 @@ fn lasting(report: &Report) -> Report {
 fn keep(facets: &mut Facets, names: &[&str]) {
     facets.0.retain(|name, _| names.contains(&name.as_str()));
     for json in facets.0.values_mut().filter_map(|facet| facet.json.as_mut()) {
-        if let Ok(mut fields) = serde_json::from_str::<Map<String, Value>>(json) {
+        if let Ok(mut fields) = braid_schema::json::parse::<Map<String, Value>>(json) {
             fields.retain(|name, _| !name.starts_with('_'));
             *json = Value::Object(fields).to_string();
         }

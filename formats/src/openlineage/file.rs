@@ -41,7 +41,7 @@ pub(super) fn read(text: &str) -> Result<Events, Diagnostic> {
     for (position, json) in split(text)?.into_iter().enumerate() {
         let start = json.as_ptr() as usize - text.as_ptr() as usize;
         line += text[std::mem::replace(&mut counted, start)..start].matches('\n').count() as u32;
-        let parsed = serde_json::from_str(json).map_err(|error| Malformed::new("", error.to_string()));
+        let parsed = braid_schema::json::parse(json).map_err(|error| Malformed::new("", error.to_string()));
         match parsed.and_then(|json| event::read(json, position)) {
             Ok(read) => {
                 let matters = |flaw: &Malformed| flaw.problem != MISSING || read.reports[0].is_run();

@@ -1,5 +1,6 @@
 //! Events that are posted, and the file that stands for each of their jobs and datasets.
 
+use braid_schema::json::Extent;
 use braid_schema::{Format, SourceFile};
 use serde_json::{Value, json};
 
@@ -11,6 +12,8 @@ use crate::secrets;
 const JOB_FOLDER: &str = "openlineage-jobs";
 const DATASET_FOLDER: &str = "openlineage-datasets";
 const MAX_PATH_BYTES: usize = 1024;
+/// Indenting makes a text grow with its depth times its values. Past this a file is written on one line.
+const MAX_INDENTS: usize = 30_000_000;
 
 /// The reports of one event, without its secrets.
 pub fn event(text: &str) -> Result<Vec<Report>, Malformed> {
@@ -42,12 +45,10 @@ pub fn file(reports: Vec<Report>) -> Option<SourceFile> {
         Subject::Job(_) => json!({ "job": own, "inputs": list(&report.inputs), "outputs": list(&report.outputs) }),
         Subject::Dataset(_) => json!({ "dataset": own }),
     };
-    Some(SourceFile {
-        path: path(&report.subject),
-        format: Format::Openlineage,
-        dialect: None,
-        text: format!("{event:#}\n"),
-    })
+    let compact = format!("{event}\n");
+    let Extent { depth, values, .. } = Extent::of(compact.as_bytes());
+    let text = if depth * values > MAX_INDENTS { compact } else { format!("{event:#}\n") };
+    Some(SourceFile { path: path(&report.subject), format: Format::Openlineage, dialect: None, text })
 }
 
 /// Whether the files of a job differ in nothing but what its flow is made from.
@@ -66,8 +67,9 @@ pub fn differ_only_in_lineage(one: &str, other: &str) -> bool {
 }
 
 fn parse(text: &str) -> Result<Value, Malformed> {
-    let text = secrets::remove(Format::Openlineage, text).map_err(|why| Malformed::new("", why.message))?;
-    serde_json::from_str(&text).map_err(|error| Malformed::new("", format!("the body is not valid JSON: {error}")))
+    let text = crate::json::admit(Format::Openlineage, text).and_then(|()| secrets::remove(Format::Openlineage, text));
+    let text = text.map_err(|why| Malformed::new("", why.message))?;
+    braid_schema::json::parse(&text).map_err(|error| Malformed::new("", format!("the body is not valid JSON: {error}")))
 }
 
 fn reports(json: Value) -> Result<Vec<Report>, Malformed> {

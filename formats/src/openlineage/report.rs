@@ -168,7 +168,7 @@ impl Facets {
 
     /// Each was checked when its event came.
     pub fn get<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
-        serde_json::from_str(self.json(name)?).ok()
+        braid_schema::json::parse(self.json(name)?).ok()
     }
 
     pub fn json(&self, name: &str) -> Option<&str> {

@@ -9,12 +9,12 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use braid_schema::{Diagnostic, Dialect, Format, SourceFile};
+use braid_schema::{Diagnostic, Dialect, Format, Limit, SourceFile};
 use content::Content;
 use encoding_rs::{Encoding, UTF_8};
 use regex::bytes::Regex;
 
-use crate::{dbt, file_key, secrets};
+use crate::{dbt, file_key, json, secrets};
 
 /// The largest file that is read.
 pub const MAX_FILE_BYTES: usize = 256 << 20;
@@ -57,6 +57,10 @@ pub fn recognize_text(
     read(path, text.as_bytes(), UTF_8, format, dialect)
 }
 
+pub fn file_too_large() -> Diagnostic {
+    Limit::FileBytes.exceeded("the file is larger than", "")
+}
+
 fn read(
     path: &str,
     bytes: &[u8],
@@ -68,9 +72,9 @@ fn read(
     if named.is_none() && matches!(expected, None | Some(Format::Sql)) && dbt::folder::is_generated(path) {
         return Err(Unreadable::Skipped(dbt::folder::left_to_manifest()));
     }
-    if bytes.len() > MAX_FILE_BYTES {
-        let message = format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20);
-        return Err(refuse(expected, "LIMIT_EXCEEDED", message));
+    if bytes.len() > Limit::FileBytes.get() {
+        let Diagnostic { code, message, .. } = file_too_large();
+        return Err(refuse(expected, &code, message));
     }
     if named.is_none() && bytes.starts_with(content::APPLE_DOUBLE) {
         return Err(refuse(None, "UNKNOWN_FORMAT", "the file holds the attributes that macOS keeps for another file"));
@@ -91,6 +95,7 @@ fn read(
         let line = text.lines().zip(1..).find(|(line, _)| line.contains(char::REPLACEMENT_CHARACTER));
         return Err(Unreadable::Failed(Diagnostic::error("BAD_ENCODING", message).at_line(line.map(|(_, at)| at))));
     }
+    json::admit(format, &text).map_err(Unreadable::Failed)?;
     let text = secrets::remove(format, &declare_utf8(text)).map_err(Unreadable::Failed)?;
     Ok(SourceFile { path: path.to_owned(), format, dialect, text })
 }

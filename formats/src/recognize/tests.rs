@@ -165,7 +165,7 @@ fn a_file_that_should_be_readable_fails_with_the_cause() {
             latin.sql: failed at line 2, the file is not valid UTF-8: save it as UTF-8
             wide.sql: failed, the file should be SQL, but seems to be binary data, or UTF-16 text without a byte order mark
             entity.ktr: failed, the XML declares entities, which Braid does not expand
-            deep.ktr: failed at line 1, the XML nests more than 512 deep
+            deep.ktr: failed at line 1, the XML nests more than 512 deep (the limit xml-depth)
         "#]],
     );
 }

@@ -190,7 +190,7 @@ fn mask_list(list: &str) -> Cow<'_, str> {
 /// Each text is judged where it stands in the tree, and then replaced wherever it is spelled under the same key.
 fn mask_json(text: &str) -> String {
     static STRING: LazyLock<Regex> = pattern!(r#""(?:[^"\\]|\\.)*""#);
-    let Ok(root) = serde_json::from_str::<Json>(text) else { return super::json::mask(text, &Default::default()) };
+    let Ok(root) = braid_schema::json::parse::<Json>(text) else { return super::json::mask(text, &Default::default()) };
     let mut secrets = std::collections::HashMap::new();
     // Each value with its key, and with the name and encryption of the parameter that it belongs to.
     let mut pending = vec![(&root, "", "", false)];

@@ -9,7 +9,7 @@ use quick_xml::escape::{escape, partial_escape};
 use roxmltree::{Node, NodeId};
 
 use super::{Kind, MASK, is_worth_hiding, line_breaks, mask_setting_as, names, splice};
-use crate::xml::{child, child_text, children, parse};
+use crate::xml::{admit, child, child_text, children};
 
 /// The elements and attributes that name a parameter, a variable, a header or an option.
 const NAMES: &[&str] =
@@ -47,7 +47,7 @@ pub(super) fn mask(xml: &str) -> Result<String, Diagnostic> {
 
 /// `rule` is asked about each element. What it leaves open is judged by name and shape.
 pub(super) fn mask_with(xml: &str, rule: impl for<'a> Fn(Node<'a, '_>) -> Rulings<'a>) -> Result<String, Diagnostic> {
-    let document = parse(xml)?;
+    let document = admit(xml)?;
     let mut edits = Vec::new();
     let mut secrets = HashSet::new();
     let mut verdicts = HashMap::new();

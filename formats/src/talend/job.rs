@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use braid_schema::{DataType, Diagnostic, MAX_STEPS, SourceFile};
+use braid_schema::{DataType, Diagnostic, Flow, SourceFile};
 use roxmltree::{Document, Node as Element};
 
 use super::node::{Node, Parameter};
@@ -126,11 +126,9 @@ impl<'a> Job<'a> {
             labels,
             used_fields,
         };
-        if job.flows.len() > MAX_STEPS
-            || job.flows.iter().map(|it| job.columns_on(it).len()).sum::<usize>() > MAX_LINK_FIELDS
-        {
-            let message =
-                format!("the job has more than {MAX_STEPS} links, or more than {MAX_LINK_FIELDS} fields on them");
+        Flow::check_size(job.flows.len(), "links")?;
+        if job.flows.iter().map(|it| job.columns_on(it).len()).sum::<usize>() > MAX_LINK_FIELDS {
+            let message = format!("the job has more than {MAX_LINK_FIELDS} fields on its links");
             return Err(Diagnostic::error("LIMIT_EXCEEDED", message));
         }
         Ok(job)
@@ -222,10 +220,10 @@ fn check_size(nodes: &[Node<'_>]) -> Result<(), Diagnostic> {
         node.parameters.len().max(node.stored.len()).max(node.schemas.len()) > MAX_PARAMETERS
             || node.schemas.iter().any(|schema| schema.columns.len() > MAX_FIELDS)
     };
-    if nodes.len() > MAX_STEPS || nodes.iter().any(is_wide) {
+    Flow::check_size(nodes.len(), "components")?;
+    if nodes.iter().any(is_wide) {
         let message = format!(
-            "the job has more than {MAX_STEPS} components, one with more than {MAX_PARAMETERS} settings, \
-             or a schema of more than {MAX_FIELDS} columns"
+            "a component has more than {MAX_PARAMETERS} settings, or a schema of more than {MAX_FIELDS} columns"
         );
         return Err(Diagnostic::error("LIMIT_EXCEEDED", message));
     }

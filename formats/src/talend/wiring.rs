@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use braid_schema::{Edge, MAX_STEPS};
+use braid_schema::Edge;
 use petgraph::unionfind::UnionFind;
 
 use super::job::{Job, Kind, Link as JobLink};
@@ -14,6 +14,7 @@ use crate::canvas::{Drawing, Link, Origin};
 
 /// Where one trigger would take more links than this, it stays as it is drawn.
 const MAX_LINKS: usize = 256;
+const MAX_ALL_LINKS: usize = 80_000;
 
 /// The type of the node that stands for a component's "Run if" triggers.
 const RUN_IF: &str = "RunIf";
@@ -130,7 +131,7 @@ fn order_the_rest(job: &Job<'_>, drawing: &mut Drawing) {
 
 /// Tells whether it has added any link.
 fn connect(links: &mut Vec<Link>, ends: &[usize], starts: &[usize], outcome: Option<&'static str>) -> bool {
-    let fits = (1..=MAX_LINKS).contains(&(ends.len() * starts.len())) && links.len() < 4 * MAX_STEPS;
+    let fits = (1..=MAX_LINKS).contains(&(ends.len() * starts.len())) && links.len() < MAX_ALL_LINKS;
     if fits {
         links.extend(ends.iter().flat_map(|from| starts.iter().map(move |to| Link::control(*from, *to, outcome))));
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;
 
-use braid_schema::{Column, Diagnostic, Edge, EdgeKind, MAX_STEPS, StepId};
+use braid_schema::{Column, Diagnostic, Edge, EdgeKind, Flow, StepId};
 use regex::{Captures, Regex};
 
 use super::{choice, expression};
@@ -71,9 +71,7 @@ pub(super) fn design<'a>(
         );
     }
     let nodes: Vec<_> = listed(root, "nodes", "node").map(|it| node(it, lines.line(it))).collect();
-    if nodes.len() > MAX_STEPS {
-        return Err(Diagnostic::error("LIMIT_EXCEEDED", format!("the flow has more than {MAX_STEPS} nodes")));
-    }
+    Flow::check_size(nodes.len(), "nodes")?;
     let mut positions = HashMap::new();
     for (node, position) in nodes.iter().zip(0..) {
         if positions.insert(node.name.trim(), StepId(position)).is_some() {

@@ -16,7 +16,7 @@ pub use operation::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use topology::Topology;
-pub use validate::{InvalidFlow, MAX_CALL_DEPTH, MAX_STEPS};
+pub use validate::{InvalidFlow, MAX_BORROWED_STEPS, MAX_CALL_DEPTH, MAX_MERGED_STEPS};
 
 use crate::{DataType, Dataset};
 

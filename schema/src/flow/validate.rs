@@ -4,10 +4,12 @@ use std::collections::HashSet;
 use std::fmt::Display;
 
 use super::{ColumnId, Flow, Operation, StepId, Topology};
-use crate::{Expr, Literal, MAX_EXPR_DEPTH};
+use crate::{Diagnostic, Expr, Limit, Literal, MAX_EXPR_DEPTH};
 
-/// The most steps in one flow, those in the bodies of its calls included.
-pub const MAX_STEPS: usize = 20_000;
+/// The most steps that the bodies of one flow's calls bring from other files.
+pub const MAX_BORROWED_STEPS: usize = 10_000;
+/// The most steps in a flow that an export puts together from several.
+pub const MAX_MERGED_STEPS: usize = 20_000;
 /// How deep the bodies of calls nest.
 pub const MAX_CALL_DEPTH: usize = 16;
 
@@ -33,19 +35,37 @@ impl Flow {
     /// no two steps make one column, that each step reads only columns that reach it, and that all this
     /// still holds once its extracted calls are inlined.
     pub fn validate(&self) -> Result<(), InvalidFlow> {
-        self.validate_shape(0, &mut 0)?;
+        self.validate_within(Limit::FlowSteps.ceiling())
+    }
+
+    /// [`validate`](Self::validate), for a flow of at most this many steps.
+    pub fn validate_within(&self, steps: usize) -> Result<(), InvalidFlow> {
+        self.validate_nesting(0)?;
+        if self.step_count() > steps {
+            return Err(InvalidFlow::whole(format!("the flow has more than {steps} steps")));
+        }
         self.validate_steps()
     }
 
-    fn validate_shape(&self, depth: usize, steps: &mut usize) -> Result<(), InvalidFlow> {
-        *steps += self.steps.len();
-        if *steps > MAX_STEPS {
-            return Err(InvalidFlow::whole(format!("the flow has more than {MAX_STEPS} steps")));
+    /// With those in the bodies of its calls.
+    pub fn step_count(&self) -> usize {
+        self.steps.len() + self.bodies().map(Self::step_count).sum::<usize>()
+    }
+
+    /// Holds a flow that is being imported to the limit on steps. Its file may call them otherwise.
+    pub fn check_size(count: usize, steps: &str) -> Result<(), Diagnostic> {
+        if count > Limit::FlowSteps.get() {
+            Err(Limit::FlowSteps.exceeded("a flow has at most", steps))
+        } else {
+            Ok(())
         }
+    }
+
+    fn validate_nesting(&self, depth: usize) -> Result<(), InvalidFlow> {
         if depth > MAX_CALL_DEPTH {
             return Err(InvalidFlow::whole(format!("sub-flows nest more than {MAX_CALL_DEPTH} deep")));
         }
-        self.bodies().try_for_each(|body| body.validate_shape(depth + 1, steps))
+        self.bodies().try_for_each(|body| body.validate_nesting(depth + 1))
     }
 
     /// The bodies and procedures of its own calls.

@@ -7,7 +7,7 @@ mod rewrites;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use braid_schema::{Edge, Flow, InvalidFlow, StepId};
+use braid_schema::{Edge, Flow, InvalidFlow, MAX_MERGED_STEPS, StepId};
 pub use rewrites::Rewrite;
 use rustc_hash::FxHashMap;
 
@@ -45,9 +45,9 @@ impl Plan {
         &self.flow
     }
 
-    /// The graph, if it is within the limits of a valid flow.
+    /// The graph, if it is a valid flow and small enough to export.
     pub fn flow(&self) -> Result<&Flow, InvalidFlow> {
-        self.flow.validate().map(|()| &self.flow)
+        self.flow.validate_within(MAX_MERGED_STEPS).map(|()| &self.flow)
     }
 
     /// Names a step by its content: the same in the whole plan and in every subgraph.

@@ -6,8 +6,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use braid_formats::{MAX_FILE_BYTES, Unreadable, archive};
-use braid_schema::Diagnostic;
+use braid_formats::{Unreadable, archive, file_too_large};
+use braid_schema::{Diagnostic, Limit};
 use walkdir::WalkDir;
 
 use super::build_output::Projects;
@@ -121,13 +121,13 @@ impl Root {
             };
             return Box::new(self.listed().iter().map(move |file| found(&file.path, read(file))));
         };
-        match archive::unzip(bytes) {
+        match archive::unzip(bytes, &mut archive::Tally::default()) {
             Ok(entries) => {
-                Box::new(entries.map(move |it| found(entry_path(name, &it.path), it.bytes.map_err(Unreadable::Failed))))
+                Box::new(entries.map(move |it| found(entry_path(name, &it.path), it.bytes.map_err(failed_here))))
             }
             Err(why) => {
                 let path = self.prefix.strip_suffix('/').map_or_else(|| name.clone(), |folder| format!("{folder}.zip"));
-                Box::new(std::iter::once(Found { path, bytes: Err(Unreadable::Failed(why)) }))
+                Box::new(std::iter::once(Found { path, bytes: Err(failed_here(why)) }))
             }
         }
     }
@@ -145,19 +145,24 @@ impl Listed {
     fn read(&self) -> Result<Vec<u8>, Unreadable> {
         let failed = |cause: String| Unreadable::Failed(Diagnostic::error("UNREADABLE", cause));
         let path = self.on_disk.as_ref().map_err(|cause| failed(cause.clone()))?;
-        if !path.metadata().is_ok_and(|file| file.len() > MAX_FILE_BYTES as u64) {
+        if !path.metadata().is_ok_and(|file| file.len() > Limit::FileBytes.get() as u64) {
             return std::fs::read(path).map_err(|cause| failed(cause.to_string()));
         }
         // A large data file among the flows is no failure.
         let head = head(path).map_err(|cause| failed(cause.to_string()))?;
         match braid_formats::recognize(&self.path, &head, None, None) {
             Err(skipped @ Unreadable::Skipped(_)) if !archive::is_zip(&head) => Err(skipped),
-            _ => {
-                let message = format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20);
-                Err(Unreadable::Failed(Diagnostic::error("LIMIT_EXCEEDED", message)))
-            }
+            _ => Err(failed_here(file_too_large())),
         }
     }
+}
+
+/// A limit that is met here is this command's own, whatever a server's may be.
+fn failed_here(mut why: Diagnostic) -> Unreadable {
+    if why.code == "LIMIT_EXCEEDED" {
+        why.message += ", so this command did not send it: give it `--limit`, as well as any server";
+    }
+    Unreadable::Failed(why)
 }
 
 /// Hidden folders, such as `.git`, are left out. Links are followed.

@@ -80,7 +80,8 @@ impl Plan<'_> {
                     return Err(Unreadable::Failed(Diagnostic::error("DUPLICATE_PATH", message)));
                 }
                 let stored = self.catalog.files.get(path.as_str());
-                let unchanged = stored.is_some_and(|it| it.source == source_of(&file) && it.removed_flows.is_empty());
+                let unchanged = stored.is_some_and(|it| it.source == source_of(&file) && it.removed_flows.is_empty())
+                    && !self.catalog.has_more_room(&path);
                 if let Some(why) = in_use.filter(|_| !unchanged) {
                     return Err(Unreadable::Failed(Diagnostic::error("SUBFLOW_IN_USE", why)));
                 }

@@ -1,5 +1,6 @@
 //! Every write goes one way: it is planned against the catalog, committed, and then applied to the catalog.
 
+mod admitted;
 mod adoption;
 mod draft;
 mod ingest;

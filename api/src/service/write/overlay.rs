@@ -43,9 +43,11 @@ impl<'a> Overlay<'a> {
     pub fn new(catalog: &'a Catalog, fetch: Fetch<'a>, files: Vec<SourceFile>, removed: &[Arc<str>]) -> Self {
         let incoming = files.into_par_iter().map(|file| {
             // If this panics so does the import, which reports it.
-            let definitions = catch_unwind(|| braid_formats::definitions(&file)).unwrap_or_default();
+            let read = || catch_unwind(|| braid_formats::definitions(&file)).unwrap_or_default();
+            let source = source_of(&file);
+            let definitions = catalog.within_limits(&file.path, Some(source), read);
             let definitions = definitions.into_iter().map(Arc::new).collect();
-            (file.path.as_str().into(), Some(Incoming { source: source_of(&file), file: Arc::new(file), definitions }))
+            (file.path.as_str().into(), Some(Incoming { source, file: Arc::new(file), definitions }))
         });
         let mut changed: BTreeMap<Arc<str>, _> = incoming.collect();
         let mut directory = Directory::default();
@@ -84,7 +86,9 @@ impl<'a> Overlay<'a> {
         let readings = paths.into_par_iter().filter_map(|path| {
             let file = self.source(&path)?;
             let estate = Recorder { overlay: self, asked: RefCell::default() };
-            let outcome = catch_unwind(AssertUnwindSafe(|| braid_formats::import(&file, &estate)));
+            let incoming = self.changed.get(&path).and_then(|change| Some(change.as_ref()?.source));
+            let import = || self.catalog.within_limits(&path, incoming, || braid_formats::import(&file, &estate));
+            let outcome = catch_unwind(AssertUnwindSafe(import));
             let outcome =
                 outcome.unwrap_or_else(|_| Err(Diagnostic::error("INTERNAL", "a fault in Braid stopped the import")));
             Some((path, Reading { outcome, dependencies: estate.asked.into_inner() }))

@@ -19,7 +19,7 @@ pub(super) struct Document<'a> {
 }
 
 pub(super) fn design(file: &SourceFile) -> Result<Design, Diagnostic> {
-    let whole: Value = serde_json::from_str(&file.text).map_err(|error| {
+    let whole: Value = braid_schema::json::parse(&file.text).map_err(|error| {
         let problem = if error.is_eof() {
             "ends early, so the file may be cut short".to_owned()
         } else {

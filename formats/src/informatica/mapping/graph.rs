@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use braid_schema::{Column, DataType, Diagnostic, MAX_STEPS};
+use braid_schema::{Column, DataType, Diagnostic, Flow};
 
 use super::Context;
 use crate::canvas::{MAX_FIELDS, Origin};
@@ -84,9 +84,9 @@ impl<'a> Graph<'a> {
                 graph.diagnostics.push(Diagnostic::warning("DUPLICATE_STEP", message).at_line(instance.line()));
                 continue;
             }
-            if graph.nodes.len() == MAX_STEPS || node.ports.len() > 2 * MAX_FIELDS {
-                let message =
-                    format!("it has more than {MAX_STEPS} instances, or one of more than {} ports", 2 * MAX_FIELDS);
+            Flow::check_size(graph.nodes.len() + 1, "instances")?;
+            if node.ports.len() > 2 * MAX_FIELDS {
+                let message = format!("an instance has more than {} ports", 2 * MAX_FIELDS);
                 return Err(Diagnostic::error("LIMIT_EXCEEDED", message));
             }
             graph.by_name.insert(key, graph.nodes.len());

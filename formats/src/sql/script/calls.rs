@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use braid_schema::{
-    Call, Dataset, DatasetKey, Diagnostic, Dialect, Flow, FlowBuilder, MAX_STEPS, Opaque, Operation, Step,
+    Call, Dataset, DatasetKey, Diagnostic, Dialect, Flow, FlowBuilder, MAX_BORROWED_STEPS, Opaque, Operation, Step,
 };
 
 use super::{Results, Writer};
@@ -15,8 +15,6 @@ use crate::sql::syntax::{Argument, Invocation, Routine, Token, commands, line, s
 use crate::table_key;
 
 const MAX_DEPTH: usize = 8;
-/// The most steps that the callees of one flow hold together.
-const MAX_CALLEE_STEPS: usize = MAX_STEPS / 2;
 /// What following a call costs besides its callee's words.
 const WORDS_PER_CALL: usize = 1_000;
 
@@ -104,7 +102,7 @@ impl Writer<'_, '_> {
         }
         let followed = callees.with(&callee.path, &callee.name, |routine, rules| {
             let words: usize = statements(&routine.body).iter().map(|statement| statement.tokens.len()).sum();
-            let is_affordable = self.callee_steps < MAX_CALLEE_STEPS
+            let is_affordable = self.callee_steps < MAX_BORROWED_STEPS
                 && self.effort.spend(WORDS_PER_CALL + words + 4 * self.catalog.size());
             is_affordable.then(|| self.run(callee, (routine, rules), how, tokens)).flatten()
         });
@@ -164,7 +162,7 @@ impl Writer<'_, '_> {
         if !passes {
             return Some(None);
         }
-        let fits = callee_steps <= MAX_CALLEE_STEPS && self.has_room(callee_steps - self.callee_steps + 1);
+        let fits = callee_steps <= MAX_BORROWED_STEPS && self.has_room(callee_steps - self.callee_steps + 1);
         builder.flow.steps.iter_mut().for_each(|step| step.name = format!("{} in {}", step.name, callee.name));
         if builder.flow.steps.is_empty() {
             builder.add(Step::new("start", Operation::Pass { effect: Default::default() }), []);

@@ -14,7 +14,7 @@ mod views;
 use std::collections::HashSet;
 
 use braid_schema::{
-    Column, Dataset, Diagnostic, Edge, FlowBuilder, InvalidFlow, MAX_STEPS, Opaque, Operation, Severity, Step, StepId,
+    Column, Dataset, Diagnostic, Edge, FlowBuilder, InvalidFlow, Limit, Opaque, Operation, Severity, Step, StepId,
 };
 
 pub(super) use self::callees::Callees;
@@ -161,7 +161,8 @@ impl<'a, 'e> Writer<'a, 'e> {
         }
         self.nodes(nodes);
         if !self.overflow.is_empty() {
-            let message = format!("it and the statements after it would give the flow more than {MAX_STEPS} steps");
+            let message =
+                Limit::FlowSteps.refusal("it and the statements after it would give the flow more than", "steps");
             let tokens = std::mem::take(&mut self.overflow);
             self.catalog.guard = None;
             self.opaque(&tokens, Diagnostic::warning("LIMIT_EXCEEDED", message));
@@ -226,7 +227,7 @@ impl<'a, 'e> Writer<'a, 'e> {
     }
 
     fn has_room(&self, steps: usize) -> bool {
-        self.overflow.is_empty() && self.builder.flow.steps.len() + self.callee_steps + steps < MAX_STEPS
+        self.overflow.is_empty() && self.builder.flow.steps.len() + self.callee_steps + steps < Limit::FlowSteps.get()
     }
 
     fn statement(&mut self, statement: &Statement<'_>) {

@@ -1,6 +1,6 @@
 //! Hands one statement's tokens to sqlparser, within limits.
 
-use braid_schema::{Diagnostic, Dialect};
+use braid_schema::{Diagnostic, Dialect, Limit};
 use sqlparser::ast;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Token as Kind, Whitespace};
@@ -8,9 +8,6 @@ use sqlparser::tokenizer::{Token as Kind, Whitespace};
 use super::cursor::{Token, UNCLOSED, ends_statement, is, keyword};
 use super::reword::reword;
 use crate::sql::dialect::Rules;
-
-/// How deep parentheses, sub-queries and blocks may nest.
-pub(in crate::sql) const MAX_NESTING: usize = 100;
 
 /// sqlparser's grammars each lack some of their dialect's syntax, which another often has.
 const FALLBACKS: [Option<Dialect>; 7] = [
@@ -65,7 +62,7 @@ pub(super) fn unreadable(problem: impl Into<String>) -> Diagnostic {
 }
 
 pub(super) fn too_deep() -> Diagnostic {
-    Diagnostic::warning("LIMIT_EXCEEDED", format!("the SQL nests more than {MAX_NESTING} deep"))
+    Diagnostic::warning("LIMIT_EXCEEDED", Limit::SqlDepth.refusal("the SQL nests more than", "deep"))
 }
 
 fn parse<T>(
@@ -109,7 +106,9 @@ fn parser(tokens: Vec<Token>, rules: Rules) -> Parser<'static> {
         }
         spaced.push(token);
     }
-    Parser::new(rules.grammar()).with_recursion_limit(3 * MAX_NESTING).with_tokens_with_locations(spaced)
+    // A level of nesting takes sqlparser up to three of its own, and a plain statement a few.
+    let levels = 3 * Limit::SqlDepth.get().max(Limit::SqlDepth.default_value());
+    Parser::new(rules.grammar()).with_recursion_limit(levels).with_tokens_with_locations(spaced)
 }
 
 pub(super) fn check_nesting(tokens: &[Token]) -> Result<(), Diagnostic> {
@@ -124,11 +123,8 @@ pub(super) fn check_nesting(tokens: &[Token]) -> Result<(), Diagnostic> {
         Some(*depth)
     });
     let mut negations = tokens.split(|token| !is(token, "NOT")).map(<[Token]>::len);
-    if depths.any(|depth| depth > MAX_NESTING) || negations.any(|count| count > MAX_NESTING) {
-        Err(too_deep())
-    } else {
-        Ok(())
-    }
+    let most = Limit::SqlDepth.get();
+    if depths.any(|depth| depth > most) || negations.any(|count| count > most) { Err(too_deep()) } else { Ok(()) }
 }
 
 /// Jinja's `{%` and `{{`, and SqlRender's `} ?`.

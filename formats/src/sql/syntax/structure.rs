@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use braid_schema::{Diagnostic, Dialect};
+use braid_schema::{Diagnostic, Dialect, Limit};
 use sqlparser::tokenizer::Token as Kind;
 
 use super::boundary::statement_length;
@@ -11,7 +11,7 @@ use super::cursor::{BATCH_END, BODY_END, BODY_START, Cursor, Token, ends_stateme
 use super::cursors::bind_cursors;
 use super::enclosing::{Declarations, Repeats, Shared};
 use super::jumps::{branch_after_jumps, is_lone_assignment};
-use super::parse::{MAX_NESTING, too_deep};
+use super::parse::too_deep;
 use super::procedural::{declaration, loop_variable};
 use super::transfer::client_command;
 use crate::sql::dialect::Rules;
@@ -147,7 +147,7 @@ impl<'a> Reader<'a> {
 
     /// Reads one statement or block, and takes at least one token.
     pub fn item(&mut self, nodes: &mut Vec<Node<'a>>) {
-        if self.depth >= MAX_NESTING {
+        if self.depth >= Limit::SqlDepth.get() {
             return nodes.push(self.refuse_batch());
         }
         self.depth += 1;

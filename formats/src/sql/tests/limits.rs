@@ -1,6 +1,6 @@
 //! Large and damaged input.
 
-use braid_schema::{Dialect, MAX_STEPS, StepKind};
+use braid_schema::{Dialect, Limit, StepKind};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -91,5 +91,6 @@ proptest! {
 
 #[test]
 fn statements_past_the_limit_on_steps_become_one_opaque_step() {
-    check(&"DELETE FROM a;".repeat(MAX_STEPS + 10), MAX_STEPS, &["LIMIT_EXCEEDED"]);
+    let most = Limit::FlowSteps.get();
+    check(&"DELETE FROM a;".repeat(most + 10), most, &["LIMIT_EXCEEDED"]);
 }

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use braid_schema::{
-    Call, ColumnId, DatasetKind, Edge, Expr, Flow, MAX_CALL_DEPTH, MAX_STEPS, Operation, SideEffect, Step, StepId,
+    Call, ColumnId, DatasetKind, Edge, Expr, Flow, MAX_CALL_DEPTH, MAX_MERGED_STEPS, Operation, SideEffect, Step,
+    StepId,
 };
 
 use super::parameters::{self, Values};
@@ -30,7 +31,7 @@ impl Calls<'_> {
                 && !has_rows
                 && runs_once(flow.step(id), call)
                 && let Some(callee) = self.callees.get(&call.callee)
-                && self.steps + callee.steps.len() <= MAX_STEPS
+                && self.steps + callee.steps.len() <= MAX_MERGED_STEPS
             {
                 self.steps += callee.steps.len();
                 let mut values = values.clone();

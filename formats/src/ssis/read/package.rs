@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Bound;
 
-use braid_schema::{Diagnostic, MAX_STEPS};
+use braid_schema::{Diagnostic, Flow};
 
 use super::variable::{self, Variable};
 use super::{Element, class};
@@ -51,8 +51,9 @@ impl<'a> Package<'a> {
     }
 
     fn add(&mut self, element: Element<'a>, parent: Option<usize>, depth: usize) -> Result<usize, Diagnostic> {
-        if depth > MAX_NESTING || self.tasks.len() > MAX_STEPS {
-            let message = format!("the package has more than {MAX_STEPS} tasks, or nests more than {MAX_NESTING} deep");
+        Flow::check_size(self.tasks.len(), "tasks")?;
+        if depth > MAX_NESTING {
+            let message = format!("the package nests more than {MAX_NESTING} deep");
             return Err(Diagnostic::error("LIMIT_EXCEEDED", message));
         }
         let index = self.tasks.len();

@@ -150,7 +150,7 @@ fn each_kind_of_bad_file_has_its_own_message() {
         Warning NO_STEPS: the package has no tasks
         0: do nothing
         Warning NO_STEPS: the data flow "flow" has no components
-        Error LIMIT_EXCEEDED: the package has more than 20000 tasks, or nests more than 32 deep
+        Error LIMIT_EXCEEDED: the package nests more than 32 deep
         0: start
         1 (after 0): delete t (db/shop)
     "#]].assert_eq(&texts.map(|text| show(&[("a.dtsx", &text)])).concat());

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use braid_schema::{
-    Binding, Call, Dataset, Edge, Expr, Flow, MAX_STEPS, Operation, Operator, Routing, Step, WriteMode,
+    Binding, Call, Dataset, Edge, Expr, Flow, MAX_BORROWED_STEPS, Operation, Operator, Routing, Step, WriteMode,
 };
 
 use super::memory::{BUFFER, buffer_field};
@@ -19,6 +19,8 @@ use crate::xml;
 const MAX_DEPTH: usize = 8;
 /// How much text the joblets of one file may add up to, each use counted.
 const MAX_BYTES: usize = 64 << 20;
+/// The jobs that one component may run, times their arguments.
+const MAX_LISTED: usize = 20_000;
 
 pub(super) fn job(lowering: &mut Lowering<'_>, node: &Node<'_>) -> Outcome {
     let has_input = lowering.take_main();
@@ -30,7 +32,7 @@ pub(super) fn job(lowering: &mut Lowering<'_>, node: &Node<'_>) -> Outcome {
     if names.is_empty() && ids.is_empty() {
         return Err("it names no job".into());
     }
-    if names.split(';').count() * (arguments.len() + 1) > MAX_STEPS {
+    if names.split(';').count() * (arguments.len() + 1) > MAX_LISTED {
         return Err("its list of jobs is too long".into());
     }
     let ids = ids.split(';').chain(std::iter::repeat(""));
@@ -147,7 +149,7 @@ fn body(lowering: &mut Lowering<'_>, path: &str) -> Result<Flow, String> {
     if path == lowering.tool.file.path || depth > MAX_DEPTH {
         return Err(format!("it uses itself, or joblets nest more than {MAX_DEPTH} deep"));
     }
-    if budget.bytes.get() > MAX_BYTES || budget.steps.get() > MAX_STEPS / 2 {
+    if budget.bytes.get() > MAX_BYTES || budget.steps.get() > MAX_BORROWED_STEPS {
         return Err("the joblets of this job are too large together".to_owned());
     }
     let tree = xml::parse(&file.text).map_err(|problem| problem.message)?;
