@@ -18,7 +18,7 @@ const DEFAULT_SCHEMAS: [&str; 4] = ["dbo", "default", "main", "public"];
 #[derive(Debug, Clone)]
 pub struct Requirement(Arc<Prepared>);
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 struct Prepared {
     name: Arc<str>,
     flow: Arc<Flow>,
@@ -28,10 +28,12 @@ struct Prepared {
     choice: Choice,
     /// Its form under the default objective. Most of an estate is never planned, and does not keep one.
     logical: OnceLock<Arc<Logical>>,
+    /// The form that the objective of the least run time starts from.
+    full_matches: OnceLock<Arc<Logical>>,
 }
 
 /// The lasting datasets that a flow touches, by [`access_key`].
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(super) struct Footprint {
     /// Sorted.
     pub reads: Vec<Key>,
@@ -66,6 +68,11 @@ impl Requirement {
         Self(Arc::new(prepared))
     }
 
+    /// A copy for planning it just once. The forms that planning makes, which are as large as the flow, go with the copy.
+    pub(super) fn detached(&self) -> Self {
+        Self(Arc::new(Prepared::clone(&self.0)))
+    }
+
     pub fn choice(&self) -> &Choice {
         &self.0.choice
     }
@@ -95,7 +102,8 @@ impl Requirement {
         if reach == Reach::All || matches!(self.choice(), Choice::Reach(_)) {
             return self.0.logical.get_or_init(|| Arc::new(self.0.lower(Reach::All))).clone();
         }
-        Arc::new(self.0.lower(reach))
+        let lower = || Arc::new(self.0.lower(reach));
+        if reach == Reach::FullMatches { self.0.full_matches.get_or_init(lower).clone() } else { lower() }
     }
 
     /// Its form while it is part of a conflict.
@@ -114,7 +122,8 @@ impl Prepared {
     fn new(name: Arc<str>, flow: Arc<Flow>, choice: Choice) -> Self {
         let flow = if let Cow::Owned(inlined) = flow.inlined() { Arc::new(inlined) } else { flow };
         let footprint = Footprint::of(&flow);
-        Self { name, flow, footprint, sources: Vec::new(), joins: Vec::new(), choice, logical: OnceLock::new() }
+        let (logical, full_matches) = Default::default();
+        Self { name, flow, footprint, sources: Vec::new(), joins: Vec::new(), choice, logical, full_matches }
     }
 
     fn lower(&self, reach: Reach) -> Logical {

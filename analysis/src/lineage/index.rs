@@ -8,6 +8,7 @@ use braid_schema::{Column, Dataset, DatasetKey, DatasetKind, Flow};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::blockers::OpaqueSteps;
+use super::few::Few;
 use super::references::{NamedColumns, References, supplied_variables};
 use super::spellings::Spellings;
 
@@ -16,7 +17,7 @@ use super::spellings::Spellings;
 pub struct LineageIndex {
     pub(super) flows: FxHashMap<Arc<str>, Arc<Flow>>,
     /// By name first, so that a name finds its namespaces.
-    datasets: BTreeMap<String, BTreeMap<String, Users>>,
+    datasets: BTreeMap<String, Few<String, Users>>,
     /// The hash of a column, and a flow that names it. Two columns with one hash only cost a needless trace.
     column_readers: BTreeSet<(u64, Arc<str>)>,
     pub(super) spellings: Spellings,
@@ -29,7 +30,7 @@ pub struct LineageIndex {
 #[derive(Default)]
 pub(super) struct Users {
     /// Each spelling, with the number of its uses.
-    spellings: BTreeMap<Dataset, usize>,
+    spellings: Few<Dataset, usize>,
     pub readers: BTreeSet<Arc<str>>,
     pub writers: BTreeSet<Arc<str>>,
 }
@@ -84,7 +85,7 @@ impl LineageIndex {
     pub fn find(&self, name: &str, namespace: Option<&str>) -> Vec<&Dataset> {
         let namespace = namespace.map(str::to_lowercase);
         let named = |name: &str| -> Vec<_> {
-            let all = self.datasets.get(name).into_iter().flatten();
+            let all = self.datasets.get(name).into_iter().flat_map(Few::iter);
             all.filter(|(key, _)| namespace.as_ref().is_none_or(|it| it == *key))
                 .map(|(_, users)| users.dataset())
                 .collect()
@@ -95,7 +96,7 @@ impl LineageIndex {
 
     /// Every dataset by name, with its readers and its writers.
     pub fn datasets(&self) -> impl Iterator<Item = (&Dataset, &BTreeSet<Arc<str>>, &BTreeSet<Arc<str>>)> {
-        self.datasets.values().flat_map(BTreeMap::values).map(|users| (users.dataset(), &users.readers, &users.writers))
+        self.datasets.values().flat_map(Few::iter).map(|(_, users)| (users.dataset(), &users.readers, &users.writers))
     }
 
     /// The readers and the writers of a dataset, in name order.
@@ -196,11 +197,13 @@ impl LineageIndex {
                 self.spellings.link(&key, true);
             }
             let namespaces = self.datasets.entry(key.name.clone()).or_default();
-            let users = namespaces.entry(key.namespace.clone()).or_default();
+            let users = namespaces.get_or_default(&key.namespace);
             toggle(if written { &mut users.writers } else { &mut users.readers }, name, add);
-            let uses = users.spellings.entry(dataset).or_default();
+            let uses = users.spellings.get_or_default(&dataset);
             *uses = if add { *uses + 1 } else { *uses - 1 };
-            users.spellings.retain(|_, uses| *uses > 0);
+            if *uses == 0 {
+                users.spellings.remove(&dataset);
+            }
             if users.spellings.is_empty() {
                 namespaces.remove(&key.namespace);
                 self.spellings.link(&key, false);
@@ -225,7 +228,7 @@ impl LineageIndex {
 
 impl Users {
     pub(super) fn dataset(&self) -> &Dataset {
-        self.spellings.keys().next().expect("a dataset without uses is removed")
+        self.spellings.iter().next().expect("a dataset without uses is removed").0
     }
 }
 

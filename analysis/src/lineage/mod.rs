@@ -5,6 +5,7 @@ mod breaks;
 mod change;
 pub(crate) mod conditions;
 mod edge;
+mod few;
 mod flow;
 mod formula;
 mod hop;

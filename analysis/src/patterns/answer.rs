@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use braid_schema::StepId;
+use rustc_hash::FxHashMap;
 
 use super::PatternIndex;
 use super::budget::Cut;
@@ -156,10 +157,14 @@ impl<'a> Pattern<'a> {
     pub fn occurrences(&self, first: usize) -> Vec<Occurrence> {
         let mut flows: Vec<_> = self.flows(first).collect();
         flows.sort_unstable_by_key(|(name, ..)| *name);
-        let mut occurrences = Vec::new();
+        let (plan, mut occurrences) = (Plan::new(&self.found().fragment), Vec::new());
+        // Copies of a shape have the same embeddings. Ever fewer are wanted, so the first search gives enough.
+        let mut embeddings = FxHashMap::default();
         for (name, shape, member) in flows.into_iter().take(first) {
-            for places in self.embeddings(shape, first - occurrences.len()) {
-                let steps = places.into_iter().map(|place| member.steps[place as usize].0).collect();
+            let wanted = first - occurrences.len();
+            let search = || Matcher::default().disjoint_embeddings(&plan, &self.index.shapes[shape], wanted);
+            for places in embeddings.entry(shape).or_insert_with(search).iter().take(wanted) {
+                let steps = places.iter().map(|place| member.steps[*place as usize].0).collect();
                 occurrences.push(Occurrence { flow: Arc::clone(name), steps });
             }
             if occurrences.len() == first {
@@ -186,7 +191,7 @@ impl<'a> Pattern<'a> {
     /// Of each shape that holds it, the first flows by name.
     fn flows(&self, first: usize) -> impl Iterator<Item = (&'a Arc<str>, ShapeId, &'a Member)> {
         let index = self.index;
-        let copies = move |&id| index.copies[&id].iter().take(first).map(move |(name, member)| (name, id, member));
+        let copies = move |&id| index.copies[&id].iter().take(first).map(move |(name, member)| (name, id, &**member));
         self.found().holders.iter().flat_map(copies)
     }
 

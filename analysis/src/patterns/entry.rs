@@ -47,4 +47,11 @@ impl PatternEntry {
         let member = Member { shape: graph.digest(Label::to_le_bytes), steps, edge_labels: edge_labels.into() };
         Self { shape: Shape::new(graph), member }
     }
+
+    /// Without the texts of its labels, for an index whose patterns are asked only where they occur.
+    pub(crate) fn without_texts(mut self) -> Self {
+        self.member.steps.iter_mut().for_each(|(_, text)| *text = Box::default());
+        self.member.edge_labels.iter_mut().for_each(|(_, text)| *text = Box::default());
+        self
+    }
 }

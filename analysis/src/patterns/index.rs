@@ -20,8 +20,8 @@ use crate::canonical::Digest;
 #[derive(Default, Serialize, Deserialize)]
 pub struct PatternIndex {
     pub(super) shapes: Shapes,
-    /// The flows of each shape. None is empty.
-    pub(super) copies: FxHashMap<ShapeId, BTreeMap<Arc<str>, Member>>,
+    /// The flows of each shape. None is empty. Most hold one flow, and take the room of eleven, hence the box.
+    pub(super) copies: FxHashMap<ShapeId, BTreeMap<Arc<str>, Box<Member>>>,
     shape_of: FxHashMap<Arc<str>, ShapeId>,
     ids: FxHashMap<Digest, ShapeId>,
     kept: Mutex<Kept>,
@@ -43,7 +43,7 @@ impl PatternIndex {
         }
         let id = *self.ids.entry(member.shape).or_insert_with(|| self.shapes.add(shape));
         self.shape_of.insert(Arc::clone(&name), id);
-        self.copies.entry(id).or_default().insert(name, member);
+        self.copies.entry(id).or_default().insert(name, Box::new(member));
     }
 
     pub fn remove(&mut self, name: &str) {

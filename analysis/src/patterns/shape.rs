@@ -67,7 +67,9 @@ impl Shapes {
         self.is_present[id as usize] = false;
         for edge in self.by_id.remove(&id).iter().flat_map(Shape::edge_types) {
             let holders = self.holders.entry(edge).or_default();
-            holders.retain(|holder| *holder != id);
+            if let Ok(at) = holders.binary_search(&id) {
+                holders.remove(at);
+            }
             if holders.is_empty() {
                 self.holders.remove(&edge);
             }

@@ -3,16 +3,17 @@
 //! Mining sees only labels, so where a flow has alike branches it may pair any of them with any of another flow's. Each
 //! pair of unequal values would be a parameter.
 
+use braid_schema::Flow;
 use rustc_hash::FxHashSet;
 
 use super::form::digest;
 use super::fragment::Place;
 use super::index::{Members, Outlined};
-use super::outline::{Likeness, links_among};
+use super::outline::{Likeness, Outline, links_among};
 use crate::canonical::Digest;
 
 /// What tells a part from alike ones: its values, those of the parts that follow it, and its name.
-type Marks = [Digest; 3];
+pub(super) type Marks = [Digest; 3];
 
 /// Moves each place, within its flow, to where more of its parts have the values of the place in the smallest flow,
 /// which had the fewest ways to be chosen. The places are in the order of their flows.
@@ -58,7 +59,11 @@ pub(super) fn align(places: &mut [Place], likeness: Likeness, members: &Members)
     }
 }
 
-fn marks(Outlined { flow, outline }: &Outlined) -> Vec<Marks> {
+fn marks(Outlined { flow, outline, marks }: &Outlined) -> &[Marks] {
+    marks.get_or_init(|| marks_of(flow, outline))
+}
+
+fn marks_of(flow: &Flow, outline: &Outline) -> Vec<Marks> {
     let mut following = vec![Vec::new(); outline.parts.len()];
     outline.links.iter().for_each(|(from, to, _)| following[*from as usize].push(outline.parts[*to as usize].values));
     following.iter_mut().for_each(|values| values.sort_unstable());

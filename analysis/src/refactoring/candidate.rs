@@ -10,7 +10,7 @@ use super::form::Form;
 use super::fragment::{Cut, Fragment, Place, further_places};
 use super::index::{Hosts, Members};
 use super::outline::Part;
-use super::template::Template;
+use super::template::{Pieces, Template};
 use super::{Obstacle, Parameter, Refusal, saving};
 use crate::canonical::Digest;
 use crate::patterns::Occurrence;
@@ -39,14 +39,19 @@ pub struct Exclusion {
 impl Candidate {
     /// Of places that can share a subflow, if that saves anything. One that would alone add more parameters than it
     /// saves steps is left out.
-    pub(super) fn of(members: &Members, fragment: &Arc<Fragment>, cuts: Vec<Cut<'_>>) -> Option<Self> {
-        let (mut places, mut pieces): (Vec<_>, Vec<_>) =
-            cuts.into_iter().map(|it| (it.place.clone(), it.piece)).unzip();
+    pub(super) fn of(
+        members: &Members,
+        fragment: &Arc<Fragment>,
+        cuts: Vec<Cut<'_>>,
+        forms: Vec<Form>,
+    ) -> Option<Self> {
+        let (mut places, pieces): (Vec<_>, Vec<_>) = cuts.into_iter().map(|it| (it.place.clone(), it.piece)).unzip();
         let (steps, mut outliers) = (pieces.first()?.steps.len(), Vec::new());
-        while saving(steps, pieces.len()) > 0 {
+        let mut pieces = Pieces::new(pieces).with_forms(fragment.likeness.wording(), forms);
+        while saving(steps, places.len()) > 0 {
             let template = Template::of(&pieces).ok()?;
             let outlier =
-                template.outlier().filter(|(_, added)| *added >= steps && saving(steps, pieces.len() - 1) > 0);
+                template.outlier().filter(|(_, added)| *added >= steps && saving(steps, places.len() - 1) > 0);
             let Some((position, added)) = outlier else {
                 let candidate = Self::new(members.clone(), fragment.clone(), places, template.parameters.len());
                 return Some(Self { outliers, ..candidate });
@@ -84,7 +89,7 @@ impl Candidate {
 
     pub fn parameters(&self) -> Vec<Parameter> {
         let hosts = Hosts::new(&self.members);
-        let pieces: Vec<_> = self.cuts(&hosts).into_iter().map(|cut| cut.piece).collect();
+        let pieces = Pieces::new(self.cuts(&hosts).into_iter().map(|cut| cut.piece).collect());
         Template::of(&pieces).map(|template| template.parameters).unwrap_or_default()
     }
 

@@ -211,8 +211,13 @@ pub(super) fn digest(value: impl Hash) -> Digest {
     Digest::of(bytes.0)
 }
 
-#[derive(Default)]
 struct Bytes(Vec<u8>);
+
+impl Default for Bytes {
+    fn default() -> Self {
+        Self(Vec::with_capacity(1024))
+    }
+}
 
 impl Hasher for Bytes {
     fn write(&mut self, bytes: &[u8]) {

@@ -35,6 +35,15 @@ pub(super) struct Cut<'a> {
     pub piece: Piece<'a>,
 }
 
+/// Places that can share a subflow. The first to come always can, so none stays empty.
+#[derive(Default)]
+struct Set<'a> {
+    cuts: Vec<Cut<'a>>,
+    /// One for each cut, all with one key.
+    forms: Vec<Form>,
+    started: Vec<StepId>,
+}
+
 impl Place {
     pub fn steps(&self, members: &Members) -> Vec<StepId> {
         members[self.flow].1.outline.steps(&self.parts)
@@ -102,29 +111,30 @@ impl Fragment {
         if is_factored(&members[self.places[0].flow].1.flow, &self.places[0].steps(members)) {
             return Default::default();
         }
-        let mut sets: Vec<(Form, Vec<StepId>, Vec<Cut<'_>>)> = Vec::new();
+        let mut sets: Vec<Set<'_>> = Vec::new();
         let (mut numbers, mut at_fault) = (FxHashMap::default(), None);
         for place in &self.places {
             let joined = place.cut(hosts).and_then(|cut| {
                 let form = Form::of(&cut.piece, self.likeness.wording());
                 let number = *numbers.entry(form.key).or_insert(sets.len());
                 if number == sets.len() {
-                    at_fault = at_fault.or_else(|| Some(sets.first()?.0.first_difference(&form)?.index()));
-                    sets.push((form, Vec::new(), Vec::new()));
+                    at_fault = at_fault.or_else(|| Some(sets.first()?.forms[0].first_difference(&form)?.index()));
+                    sets.push(Set::default());
                 }
-                let (_, started, cuts) = &mut sets[number];
+                let Set { started, cuts, forms } = &mut sets[number];
                 cut.check_beside(cuts, started, hosts.get(place.flow))?;
                 if started.is_empty() {
                     started.clone_from(&cut.piece.started);
                 }
                 cuts.push(cut);
+                forms.push(form);
                 Ok(())
             });
             if let (Err(refusal), None) = (joined, at_fault) {
                 at_fault = place.steps(members).iter().position(|step| Some(*step) == refusal.step);
             }
         }
-        let candidates = sets.into_iter().filter_map(|(_, _, cuts)| Candidate::of(members, &self, cuts));
+        let candidates = sets.into_iter().filter_map(|set| Candidate::of(members, &self, set.cuts, set.forms));
         (candidates.collect(), at_fault.map(|step| self.split(step, members)).unwrap_or_default())
     }
 

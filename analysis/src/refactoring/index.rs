@@ -8,10 +8,11 @@ use braid_schema::{Edge, Flow, Opaque, Operation, Step, StepId};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::align::align;
+use super::align::{Marks, align};
 use super::candidate::Candidate;
 use super::fragment::{Fragment, Place, further_places};
 use super::host::Host;
+use super::large::LargeFlows;
 use super::maintenance_size;
 use super::outline::{Likeness, Outline, Part};
 use super::rank::{Planned, Ranked, rank};
@@ -44,6 +45,8 @@ pub struct CandidateEntry(Outlined, [Option<PatternEntry>; 3]);
 pub(super) struct Outlined {
     pub flow: Arc<Flow>,
     pub outline: Outline,
+    /// By part. Only a flow with alike parts needs them.
+    pub marks: OnceLock<Vec<Marks>>,
 }
 
 /// The flows of one search, by name. Each is known by its position here.
@@ -72,11 +75,10 @@ impl CandidateEntry {
         let outline = Outline::of(&Host::new(&flow));
         let [same, any] = Likeness::ALL.map(|likeness| {
             let tells_apart = likeness == Likeness::SameFields || !flow.columns.is_empty();
-            (tells_apart && !outline.links.is_empty())
-                .then(|| PatternEntry::new(&labelled(&outline, outline.mined_labels(&flow, likeness))))
+            (tells_apart && !outline.links.is_empty()).then(|| entry(&outline, outline.mined_labels(&flow, likeness)))
         });
-        let named = any.as_ref().map(|_| PatternEntry::new(&labelled(&outline, outline.named_labels(&flow))));
-        Self(Outlined { flow, outline }, [same, any, named])
+        let named = any.as_ref().map(|_| entry(&outline, outline.named_labels(&flow)));
+        Self(Outlined { flow, outline, marks: OnceLock::new() }, [same, any, named])
     }
 }
 
@@ -148,7 +150,7 @@ impl CandidateIndex {
         let (mut fragments, mut truncated) = (Vec::new(), false);
         let named = (!large.is_empty()).then_some(((&self.named, Likeness::AnyFields), true));
         for ((index, likeness), is_named) in self.patterns.iter().zip(Likeness::ALL).zip([false; 2]).chain(named) {
-            let patterns = index.patterns(query, cancel);
+            let (patterns, large) = (index.patterns(query, cancel), LargeFlows::new(members, &large, likeness));
             truncated |= patterns.is_truncated();
             let patterns: Vec<_> = patterns.iter().collect();
             fragments.par_extend(patterns.into_par_iter().filter(|_| !cancel.is_cancelled()).filter_map(|pattern| {
@@ -161,7 +163,7 @@ impl CandidateIndex {
                 (!is_named || has(true) && has(false)).then_some(())?;
                 // Mining told the alike parts of a large flow apart, so the fragment may have further places there.
                 let is_alike = |own: &Part, other: &Part| own.label(likeness) == other.label(likeness);
-                places.extend(further_places(&places[0], &places, members, large.iter().copied(), is_alike));
+                places.extend(further_places(&places[0], &places, members, large.that_may_hold(&places[0]), is_alike));
                 places.sort_by_key(|place| place.flow);
                 align(&mut places, likeness, members);
                 Fragment::new(likeness, places)
@@ -181,9 +183,9 @@ impl<'a> Hosts<'a> {
     }
 }
 
-/// An outline as a flow whose steps and edges say nothing but their labels. Its edges are back edges, which may form
+/// An outline is mined as a flow whose steps and edges say nothing but their labels. Its edges are back edges, which may form
 /// a cycle, as the links between parts can.
-fn labelled(outline: &Outline, labels: Vec<Digest>) -> Flow {
+fn entry(outline: &Outline, labels: Vec<Digest>) -> PatternEntry {
     let steps = labels.iter().map(|label| Step {
         vendor_type: Some(label.to_string()),
         ..Step::new("", Operation::Opaque(Opaque::default()))
@@ -193,5 +195,5 @@ fn labelled(outline: &Outline, labels: Vec<Digest>) -> Flow {
         back: true,
         ..Edge::control(StepId(from), StepId(to))
     });
-    Flow { steps: steps.collect(), edges: edges.collect(), ..Flow::default() }
+    PatternEntry::new(&Flow { steps: steps.collect(), edges: edges.collect(), ..Flow::default() }).without_texts()
 }

@@ -13,6 +13,7 @@ mod form;
 mod fragment;
 mod host;
 mod index;
+mod large;
 mod outline;
 mod piece;
 mod rank;
@@ -29,7 +30,7 @@ pub use index::{CandidateEntry, CandidateIndex, Candidates};
 use piece::Piece;
 pub use rank::{Planned, Ranked};
 pub use subflow::Subflow;
-use template::Template;
+use template::{Pieces, Template};
 
 use crate::patterns::Patterns;
 
@@ -107,8 +108,9 @@ pub fn extract(name: &str, title: &str, callers: &[Caller<'_>]) -> Result<Extrac
             pieces.push(Piece::cut(host, steps));
         }
     }
+    let pieces = Pieces::new(pieces);
     let template = Template::of(&pieces)?;
-    let subflow = template.subflow(title, &pieces);
+    let subflow = template.subflow(title, &pieces.all);
     subflow.validate().map_err(|invalid| Refusal::new(Obstacle::TiedToOtherSteps, invalid.message))?;
     let callee = Subflow::new(name, &subflow);
     let callers = callers.iter().map(|it| callee.call_from(it.flow, &it.occurrences)).collect::<Result<_, _>>()?;

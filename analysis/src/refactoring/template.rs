@@ -1,5 +1,6 @@
 //! Finds the parameters in which pieces of one form differ, and writes the subflow that they all are instances of.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use braid_schema::{Expr, Flow, Literal, Operation, variables_in};
@@ -9,18 +10,46 @@ use super::form::{Form, Purpose, Slot, Wording, visit_slots};
 use super::piece::{Piece, with_border};
 use super::{Obstacle, Parameter, Refusal};
 
-pub(super) struct Template {
+/// Some pieces, with their forms in each wording. Those are costly, so they are made once, and only if they are needed.
+pub(super) struct Pieces<'a> {
+    pub all: Vec<Piece<'a>>,
+    /// By [`Wording`], one for each piece.
+    forms: [OnceCell<Vec<Form>>; 2],
+}
+
+pub(super) struct Template<'a> {
     /// One for each piece.
-    forms: Vec<Form>,
+    forms: &'a [Form],
     pub parameters: Vec<Parameter>,
     /// By slot, the parameter that fills it.
     filled_by: Vec<Option<usize>>,
 }
 
-impl Template {
+impl<'a> Pieces<'a> {
+    pub fn new(all: Vec<Piece<'a>>) -> Self {
+        Self { all, forms: Default::default() }
+    }
+
+    /// Takes the forms that the pieces are known to have in one wording.
+    pub fn with_forms(mut self, wording: Wording, forms: Vec<Form>) -> Self {
+        self.forms[wording as usize] = forms.into();
+        self
+    }
+
+    pub fn remove(&mut self, position: usize) {
+        self.all.remove(position);
+        self.forms.iter_mut().filter_map(OnceCell::get_mut).for_each(|forms| _ = forms.remove(position));
+    }
+
+    fn forms(&self, wording: Wording) -> &[Form] {
+        self.forms[wording as usize].get_or_init(|| self.all.iter().map(|piece| Form::of(piece, wording)).collect())
+    }
+}
+
+impl<'a> Template<'a> {
     /// In whichever wording needs fewer parameters.
-    pub fn of(pieces: &[Piece<'_>]) -> Result<Self, Refusal> {
-        let in_wording = |wording| Self::of_forms(pieces.iter().map(|piece| Form::of(piece, wording)).collect());
+    pub fn of(pieces: &'a Pieces<'_>) -> Result<Self, Refusal> {
+        let in_wording = |wording| Self::of_forms(pieces.forms(wording));
         let template = match in_wording(Wording::AsWritten) {
             Some(written) if written.parameters.len() < 2 => Some(written),
             written => written.into_iter().chain(in_wording(Wording::Normal)).min_by_key(|it| it.parameters.len()),
@@ -30,7 +59,7 @@ impl Template {
     }
 
     /// Slots whose values agree in every piece share a parameter.
-    fn of_forms(forms: Vec<Form>) -> Option<Self> {
+    fn of_forms(forms: &'a [Form]) -> Option<Self> {
         let first = forms.first().filter(|first| forms.iter().all(|form| form.key == first.key))?;
         let mut names = None;
         let (mut parameters, mut known) = (Vec::new(), FxHashMap::default());
@@ -39,7 +68,7 @@ impl Template {
             let values = || forms.iter().map(|form| &form.values[slot].1);
             filled_by.push(values().any(|other| other != value).then(|| {
                 *known.entry((purpose.kind(), values().collect::<Vec<_>>())).or_insert_with(|| {
-                    let name = names.get_or_insert_with(|| Names::beside(&forms)).next(*purpose);
+                    let name = names.get_or_insert_with(|| Names::beside(forms)).next(*purpose);
                     parameters.push(Parameter { name, kind: purpose.kind(), values: values().cloned().collect() });
                     parameters.len() - 1
                 })

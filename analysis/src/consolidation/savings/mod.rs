@@ -112,6 +112,7 @@ impl Saving {
 
 /// `None` if the flows have nothing in common but tables that are cheap to read again.
 fn measure(Group { members, is_by_read, obstacles }: &Group, objective: &Arc<RunTime>) -> Option<Saving> {
+    let members = &members.iter().map(Requirement::detached).collect::<Vec<_>>();
     let is_mergeable = obstacles.iter().all(|obstacle| matches!(obstacle, Obstacle::OppositeBranches { .. }));
     let merged = if is_mergeable { plan(members, None) } else { plan(&without_contact(members), None) };
     let graph = merged.graph();

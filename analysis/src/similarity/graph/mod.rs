@@ -17,6 +17,7 @@ use std::fmt;
 
 use braid_schema::{Flow, StepId, StepKind};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use self::clean::Cleaned;
 use self::columns::Columns;
@@ -58,7 +59,7 @@ pub struct ComparisonEdge {
 }
 
 /// A step of the flow. Where its conditions moved to several places, the further nodes are numbered: `3`, `3.1`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct NodeId {
     pub step: StepId,
     pub part: u32,

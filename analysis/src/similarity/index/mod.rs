@@ -15,6 +15,7 @@ use std::sync::Arc;
 
 use braid_schema::Flow;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub use self::containing::{Container, Containers};
 pub use self::query::{Hit, Query, SimilarFlows};
@@ -41,7 +42,7 @@ pub struct SimilarityIndex {
 }
 
 /// The flows that have one shape. It is never empty.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 struct Class {
     shape: Arc<Shape>,
     members: BTreeMap<Arc<str>, Arc<[NodeId]>>,
@@ -84,9 +85,7 @@ impl SimilarityIndex {
         }
         // Rebuilding only once half are gaps keeps the average cost of a removal constant.
         if self.classes.len() > 2 * self.by_digest.len() {
-            for class in std::mem::take(self).classes.into_iter().flatten() {
-                self.add_class(class);
-            }
+            *self = Self::of_classes(std::mem::take(self).classes);
         }
     }
 
@@ -94,6 +93,14 @@ impl SimilarityIndex {
     pub fn entry(&self, name: &str) -> Option<Entry> {
         let class = self.class(*self.by_name.get(name)?)?;
         Some(Entry { shape: class.shape.clone(), ids: class.members.get(name)?.clone() })
+    }
+
+    fn of_classes(classes: Vec<Option<Class>>) -> Self {
+        let mut index = Self::default();
+        for class in classes.into_iter().flatten() {
+            index.add_class(class);
+        }
+        index
     }
 
     fn add_class(&mut self, class: Class) -> u32 {
@@ -107,6 +114,19 @@ impl SimilarityIndex {
 
     fn class(&self, number: u32) -> Option<&Class> {
         self.classes[number as usize].as_ref()
+    }
+}
+
+/// Only the classes are saved. The rest is quickly made again.
+impl Serialize for SimilarityIndex {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.classes.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for SimilarityIndex {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Vec::deserialize(deserializer).map(Self::of_classes)
     }
 }
 
