@@ -1,7 +1,7 @@
 //! Saved views. They are derived data: one that is missing, damaged or of another build is as good as none.
 
 use std::fs;
-use std::io::{ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, Seek, Write};
 use std::path::PathBuf;
 use std::time::SystemTime;
 
@@ -9,6 +9,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::{Location, StoreError};
+
+const BUFFER_BYTES: usize = 1 << 20;
 
 /// The saved views of one repository.
 #[derive(Debug, Clone)]
@@ -30,11 +32,15 @@ impl Snapshots {
     pub fn save<T: Serialize>(&self, name: &str, value: &T) -> Result<(), StoreError> {
         let (path, part) = (self.folder.join(name), self.folder.join(name).with_added_extension("part"));
         let saving = || {
-            let bytes = rmp_serde::to_vec_named(value).map_err(std::io::Error::other)?;
             fs::create_dir_all(&self.folder)?;
-            let mut file = fs::File::create(&part)?;
-            file.write_all(blake3::keyed_hash(&self.key, &bytes).as_bytes())?;
-            file.write_all(&bytes)?;
+            // It is streamed, since the bytes of a large view would add much to the peak of memory.
+            let file = fs::File::options().read(true).write(true).create(true).truncate(true).open(&part)?;
+            let mut writer = BufWriter::with_capacity(BUFFER_BYTES, file);
+            rmp_serde::encode::write(&mut writer, value).map_err(io::Error::other)?;
+            let mut file = writer.into_inner()?;
+            file.rewind()?;
+            let seal = blake3::Hasher::new_keyed(&self.key).update_reader(&file)?.finalize();
+            file.write_all(seal.as_bytes())?;
             fs::rename(&part, &path)
         };
         saving().map_err(StoreError::io(&path))
@@ -42,14 +48,17 @@ impl Snapshots {
 
     pub fn load<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
         let content = fs::read(self.folder.join(name)).ok()?;
-        let (seal, bytes) = content.split_first_chunk()?;
+        let (bytes, seal) = content.split_last_chunk()?;
         (blake3::keyed_hash(&self.key, bytes) == *seal).then(|| rmp_serde::from_slice(bytes).ok())?
     }
 
+    /// The folder stays, since a view may be being saved into it.
     pub fn clear(&self) -> Result<(), StoreError> {
-        match fs::remove_dir_all(&self.folder) {
-            Err(cause) if cause.kind() != ErrorKind::NotFound => Err(StoreError::io(&self.folder)(cause)),
-            _ => Ok(()),
-        }
+        let unless_gone = |outcome: io::Result<()>| match outcome {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(()),
+            outcome => outcome,
+        };
+        let clearing = || fs::read_dir(&self.folder)?.try_for_each(|file| unless_gone(fs::remove_file(file?.path())));
+        unless_gone(clearing()).map_err(StoreError::io(&self.folder))
     }
 }

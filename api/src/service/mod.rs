@@ -69,6 +69,7 @@ pub(crate) struct Service {
     /// It catches up only when it is read, so that writes do not pay for it.
     suggestions: View<SuggestionIndex>,
     merges: Merges,
+    reached: view::Reached,
     candidates: Arc<Mutex<Indexed<CandidateIndex>>>,
     savings: view::SavingsView,
     kept: view::Kept,
@@ -105,6 +106,7 @@ impl Service {
             estate: Arc::default(),
             suggestions: Arc::default(),
             merges: Merges::default(),
+            reached: Default::default(),
             candidates: Arc::default(),
             savings: Arc::default(),
             kept: Default::default(),

@@ -190,8 +190,11 @@ impl Service {
         if name == ESTATE && version.is_none_or(|version| version == self.revision()) {
             let view = self.current(&self.estate).await?;
             if version.is_none_or(|version| version == view.revision) {
-                let (version, requirements) = (Some(view.revision), Arc::new(without_subflows(&view.flows)));
-                let multi_flow = view.index.clone();
+                let (version, multi_flow) = (Some(view.revision), view.index.clone());
+                let requirements = match multi_flow.len() == view.flows.len() {
+                    true => view.flows.clone(),
+                    false => compute(move |_| Arc::new(without_subflows(&view.flows))).await?,
+                };
                 return Ok(Some(Merged {
                     planning: Arc::default(),
                     name: ESTATE.to_owned(),

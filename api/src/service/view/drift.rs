@@ -30,6 +30,6 @@ impl Service {
     /// The drift among the flows that the filter accepts, and the flows that it was found in.
     pub(super) async fn drift(&self, filter: FlowFilter) -> Result<(Vec<Drift>, Flows)> {
         let view = self.current(&self.drift).await?;
-        compute(move |_| (view.index.drift(|name| filter.accepts(&view.flows[name])), view.flows.clone())).await
+        compute(move |_| (view.index.drift(|name| filter.accepts(&view.flows[name])), Flows::clone(&view.flows))).await
     }
 }

@@ -36,6 +36,7 @@ pub(super) use search::SearchView;
 pub(super) use similarity::NamelessIndex;
 pub(crate) use similarity::{Compared, Search, Subject, mode};
 use tokio::sync::{OwnedRwLockReadGuard, RwLock};
+pub(super) use upkeep::Reached;
 use upkeep::Storage;
 pub(super) use usage::UnreadCache;
 
@@ -59,7 +60,7 @@ pub(super) trait Index: Default + Send + Sync + 'static {
     fn put(&mut self, name: Arc<str>, entry: Self::Entry);
     fn take(&mut self, name: &str);
 
-    /// Works out, after a write, what a read would otherwise have to. The next write cancels it.
+    /// Works out, in a lull between writes, what a read would otherwise have to. The next write cancels it.
     fn settle(&self, _cancel: &Cancel) {}
 
     /// Differs from its earlier value when reads or `settle` have worked out something that is worth saving.
@@ -72,7 +73,8 @@ pub(super) trait Index: Default + Send + Sync + 'static {
 #[derive(Default)]
 pub(super) struct Indexed<I> {
     pub revision: Revision,
-    pub flows: Flows,
+    /// An answer may share them. They are copied only if one still does when the next write comes.
+    pub flows: Arc<Flows>,
     pub index: I,
     /// How many flows were put or taken since it was made or restored.
     edits: u64,
@@ -94,16 +96,16 @@ impl<I: Index> Indexed<I> {
     }
 
     fn apply(&mut self, changes: Changes, revision: Revision) {
-        let mut remodelled = Vec::new();
+        let (flows, mut remodelled) = (Arc::make_mut(&mut self.flows), Vec::new());
         for (name, flow) in changes {
             let Some(flow) = flow else {
-                if self.flows.remove(&name).is_some() {
+                if flows.remove(&name).is_some() {
                     self.index.take(&name);
                     self.edits += 1;
                 }
                 continue;
             };
-            if self.flows.insert(name, flow.clone()).is_none_or(|old| old.model_digest != flow.model_digest) {
+            if flows.insert(name, flow.clone()).is_none_or(|old| old.model_digest != flow.model_digest) {
                 remodelled.push(flow);
             }
         }
@@ -126,6 +128,9 @@ impl Service {
         }
         drop(reading);
         let mut writing = view.clone().write_owned().await;
+        if writing.revision >= wanted {
+            return Ok(writing.downgrade());
+        }
         let (changes, revision) = {
             let catalog = self.catalog();
             (catalog.changes_since(writing.revision), catalog.revision())

@@ -9,6 +9,7 @@ use braid_analysis::similarity::{
 use braid_store::StoredFlow;
 
 use super::Index;
+use super::upkeep::Storage;
 use crate::error::Result;
 use crate::service::catalog::Flows;
 use crate::service::{Service, compute};
@@ -48,6 +49,8 @@ pub(crate) struct Similar<T> {
 
 impl Index for SimilarityIndex {
     type Entry = Entry;
+
+    const STORAGE: Option<Storage<Self>> = Some(Storage::named("similarity"));
 
     fn prepare(flow: &StoredFlow) -> Entry {
         Entry::of(&flow.model)

@@ -1,10 +1,12 @@
 //! Keeps the views current between reads, and saves those whose work a restart should not repeat.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::atomic::AtomicI32;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
-use braid_store::{Snapshots, StoreError};
+use braid_store::{Revision, Snapshots, StoreError};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -13,10 +15,24 @@ use crate::error::Result;
 use crate::service::catalog::Changes;
 use crate::service::{Service, compute};
 
-/// How long after the last write a view is saved, at the least.
+/// How long writes must pause before a view is settled and saved. Amid the writes of an import, that work would be
+/// thrown away each time, and it grows with the estate.
 const LULL: Duration = Duration::from_secs(1);
-/// The lull is this many times what the last save took, so that saving a large estate takes a small share of the time.
-const LULL_PER_SAVE: u32 = 20;
+/// A running server saves a view once one in so many of its flows has changed, so that what saving adds to a write
+/// does not grow with the estate.
+const FLOWS_PER_EDIT: u64 = 100;
+
+/// The revision that each followed view holds. A view cannot tell that itself while it is locked to catch up.
+#[derive(Default)]
+pub(in crate::service) struct Reached {
+    search: AtomicI32,
+    lineage: AtomicI32,
+    similarity: AtomicI32,
+    duplicates: AtomicI32,
+    patterns_by_operator: AtomicI32,
+    patterns_by_settings: AtomicI32,
+    estate: AtomicI32,
+}
 
 /// What a snapshot holds: the digest of each flow's model, and the index of those flows.
 type Snapshot<I> = (BTreeMap<Arc<str>, [u8; 32]>, I);
@@ -44,22 +60,23 @@ impl<I: Index> Indexed<I> {
         let storage = I::STORAGE?;
         let (digests, index) = (storage.load)(snapshots, storage.name)?;
         let flows: BTreeMap<_, _> = estate.iter().filter_map(|(name, flow)| Some((name, flow.as_ref()?))).collect();
-        let mut restored = Self { index, ..Self::default() };
+        let (mut restored, mut held) = (Self { index, ..Self::default() }, Vec::new());
         for (name, digest) in digests {
             match flows.get(&name).filter(|flow| flow.model_digest.bytes() == digest) {
-                Some(flow) => _ = restored.flows.insert(name, Arc::clone(flow)),
+                Some(flow) => held.push((flow.name.clone(), Arc::clone(flow))),
                 None => {
                     restored.index.take(&name);
                     restored.edits += 1;
                 }
             }
         }
+        restored.flows = Arc::new(held.into_iter().collect());
         restored.saved = Mutex::new((0, restored.index.progress()));
         Some(restored)
     }
 
     fn save(&self, snapshots: &Snapshots) -> Result<()> {
-        let mut saved = self.saved.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut saved = self.saved();
         let state = (self.edits, self.index.progress());
         if let Some(storage) = I::STORAGE.filter(|_| *saved != state) {
             (storage.save)(snapshots, storage.name, self)?;
@@ -67,52 +84,81 @@ impl<I: Index> Indexed<I> {
         }
         Ok(())
     }
+
+    /// Whether so few flows have changed since it was saved that a restart would catch up with them at once.
+    fn is_nearly_saved(&self) -> bool {
+        let unsaved = self.edits - self.saved().0;
+        unsaved > 0 && unsaved * FLOWS_PER_EDIT < self.flows.len() as u64
+    }
+
+    fn saved(&self) -> MutexGuard<'_, (u64, u64)> {
+        self.saved.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 impl Service {
     /// Keeps every view current, so that reads seldom wait. It never returns.
     pub async fn follow_writes(self: Arc<Self>) {
+        let reached = &self.reached;
         let search = async {
             let mut written = self.written.subscribe();
             loop {
-                report(self.current_search().await.map(drop));
+                report(self.current_search().await.map(|it| reached.search.store(it.checkpoint().revision, Relaxed)));
                 _ = written.changed().await;
             }
         };
         tokio::join!(
             search,
-            self.follow(&self.lineage),
-            self.follow(&self.similarity),
-            self.follow(&self.duplicates),
-            self.follow(&self.patterns.by_operator),
-            self.follow(&self.patterns.by_settings),
-            self.follow(&self.estate),
+            self.follow(&self.lineage, &reached.lineage),
+            self.follow(&self.similarity, &reached.similarity),
+            self.follow(&self.duplicates, &reached.duplicates),
+            self.follow(&self.patterns.by_operator, &reached.patterns_by_operator),
+            self.follow(&self.patterns.by_settings, &reached.patterns_by_settings),
+            self.follow(&self.estate, &reached.estate),
         );
+    }
+
+    /// The revision that [`Self::follow_writes`] has brought each view to. It never waits.
+    pub fn view_revisions(&self) -> Vec<(&'static str, Revision)> {
+        let reached = &self.reached;
+        vec![
+            ("search", reached.search.load(Relaxed)),
+            ("lineage", reached.lineage.load(Relaxed)),
+            ("similarity", reached.similarity.load(Relaxed)),
+            ("duplicates", reached.duplicates.load(Relaxed)),
+            ("patterns", reached.patterns_by_operator.load(Relaxed).min(reached.patterns_by_settings.load(Relaxed))),
+            ("estate", reached.estate.load(Relaxed)),
+        ]
     }
 
     /// Saves what the views have worked out since they were last saved. A failure loses nothing but that work.
     pub(in crate::service) async fn save_views(&self) {
+        report(self.save(&self.similarity).await);
         report(self.save(&self.duplicates).await);
         report(self.save(&self.duplicates_without_names).await);
         report(self.save(&self.patterns.by_operator).await);
         report(self.save(&self.patterns.by_settings).await);
     }
 
-    async fn follow<I: Index>(&self, view: &View<I>) {
-        let (mut written, mut lull) = (self.written.subscribe(), LULL);
+    async fn follow<I: Index>(&self, view: &View<I>, reached: &AtomicI32) {
+        let mut written = self.written.subscribe();
         loop {
-            let current = self.current(view).await;
+            let caught_up = self.current(view).await.map(|current| reached.store(current.revision, Relaxed));
             let settling = async {
-                let current = current?;
-                compute(move |cancel| current.index.settle(cancel)).await?;
-                tokio::time::sleep(lull).await;
-                let start = Instant::now();
-                self.save(view).await?;
-                Ok(start.elapsed())
+                caught_up?;
+                tokio::time::sleep(LULL).await;
+                drop(self.writer.lock().await);
+                let (current, snapshots) = (view.clone().read_owned().await, self.snapshots.clone());
+                let working = compute(move |cancel| {
+                    current.index.settle(cancel);
+                    if cancel.is_cancelled() || current.is_nearly_saved() { Ok(()) } else { current.save(&snapshots) }
+                });
+                working.await?
             };
             tokio::select! {
+                biased;
                 _ = written.changed() => continue,
-                outcome = settling => report(outcome.map(|took| lull = LULL.max(took * LULL_PER_SAVE))),
+                outcome = settling => report(outcome),
             }
             _ = written.changed().await;
         }
@@ -126,6 +172,6 @@ impl Service {
 
 fn report(outcome: Result<()>) {
     if let Err(error) = outcome {
-        eprintln!("a view could not follow the latest write: {}", error.message);
+        tracing::warn!("a view could not follow the latest write: {}", error.message);
     }
 }
