@@ -2,12 +2,12 @@
 //! `cargo bench -p braid-tests --bench report [-- FLOWS|PATH...]`.
 //!
 //! A number stands for a generated estate of so many flows. Runs of the commands alternate, and the median of each counts.
+//! `BRAID` names a binary to measure in place of the one built here.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-const BINARY: &str = env!("CARGO_BIN_EXE_braid-under-test");
 const RUNS: usize = 5;
 const COMMANDS: [&[&str]; 3] = [&["ingest", "--data"], &["report", "--out"], &["report", "--thorough", "--out"]];
 
@@ -27,7 +27,7 @@ fn main() {
         let mut files = PathBuf::from(&estate);
         if estate.parse::<usize>().is_ok() {
             files = scratch.path().join("estate");
-            run(Command::new(BINARY).args(["generate", "--flows", &estate, "--out"]).arg(&files));
+            run(braid().args(["generate", "--flows", &estate, "--out"]).arg(&files));
         }
         let mut runs = COMMANDS.map(|_| Vec::new());
         for _ in 0..RUNS {
@@ -48,7 +48,11 @@ fn main() {
 /// The command's last flag takes a new folder.
 fn run_afresh(command: &[&str], files: &Path) -> Run {
     let folder = tempfile::tempdir().expect("a temporary folder can be made");
-    run(Command::new(BINARY).args(command).arg(folder.path()).arg(files))
+    run(braid().args(command).arg(folder.path()).arg(files))
+}
+
+fn braid() -> Command {
+    Command::new(std::env::var_os("BRAID").unwrap_or(env!("CARGO_BIN_EXE_braid-under-test").into()))
 }
 
 fn run(command: &mut Command) -> Run {
