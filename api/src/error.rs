@@ -18,6 +18,7 @@ pub(crate) enum Code {
     Conflict,
     LimitExceeded,
     Unsupported,
+    Unauthenticated,
     Forbidden,
     Unavailable,
     Internal,
@@ -31,6 +32,7 @@ impl Code {
             Self::Conflict => "CONFLICT",
             Self::LimitExceeded => "LIMIT_EXCEEDED",
             Self::Unsupported => "UNSUPPORTED",
+            Self::Unauthenticated => "UNAUTHENTICATED",
             Self::Forbidden => "FORBIDDEN",
             Self::Unavailable => "UNAVAILABLE",
             Self::Internal => "INTERNAL",
@@ -53,7 +55,10 @@ impl From<StoreError> for Error {
         let code = match error {
             StoreError::TooManyWords => Code::LimitExceeded,
             StoreError::UnsupportedDatabase | StoreError::NewerFormat(_) => Code::Unsupported,
-            StoreError::InUse { .. } => Code::Unavailable,
+            StoreError::Unstorable => Code::InvalidInput,
+            StoreError::InUse { .. } | StoreError::Unreachable(_) | StoreError::Full | StoreError::Overtaken => {
+                Code::Unavailable
+            }
             _ => Code::Internal,
         };
         code.because(error)

@@ -1,30 +1,20 @@
-//! Copies and verifies a database.
+//! Verifies a database.
 
-use sea_orm::{ConnectionTrait, DbBackend, EntityTrait, PaginatorTrait, Statement};
+use sea_orm::{ColumnTrait, ConnectionTrait, DbBackend, EntityTrait, PaginatorTrait, QueryFilter, Statement};
 
 use crate::entity::{event, text};
-use crate::{Digest, Location, Store, StoreError, database};
+use crate::{Digest, Store, StoreError};
 
-impl Location {
-    /// Copies the repository, as of its latest write, to a new place. It takes no lock, so a server may be running.
-    pub async fn back_up(&self, to: &Location) -> Result<(), StoreError> {
-        if to.exists() {
-            return Err(StoreError::Exists(to.database.clone()));
-        }
-        to.create_folder()?;
-        let db = database::connect(self).await?;
-        let path = to.database.to_string_lossy().into_owned();
-        db.execute_raw(Statement::from_sql_and_values(DbBackend::Sqlite, "VACUUM INTO ?", [path.into()])).await?;
-        Ok(db.close().await?)
-    }
-}
+/// The texts that a version of a file or a flow names, and that are not stored.
+const LOST_TEXTS: &str = r#"SELECT source FROM "file" UNION SELECT source FROM flow UNION SELECT model FROM flow
+    EXCEPT SELECT digest FROM "text" ORDER BY 1"#;
 
 impl Store {
-    /// What is wrong with the database's pages, its texts and its log.
+    /// What is wrong with SQLite's pages, with the texts and with the log.
     pub async fn verify(&self) -> Result<Vec<String>, StoreError> {
         let mut problems = Vec::new();
-        for row in self.db.query_all_raw(Statement::from_string(DbBackend::Sqlite, "PRAGMA integrity_check")).await? {
-            problems.extend(Some(row.try_get_by_index::<String>(0)?).filter(|finding| finding != "ok"));
+        if self.db.get_database_backend() == DbBackend::Sqlite {
+            problems.extend(self.column("PRAGMA integrity_check").await?.into_iter().filter(|finding| finding != "ok"));
         }
         let mut after = String::new();
         loop {
@@ -35,10 +25,17 @@ impl Store {
             let Some(last) = texts.last() else { break };
             after = last.digest.clone();
         }
-        let (events, revision) = (event::Entity::find().count(&self.db).await?, self.revision_at(None).await?);
+        problems.extend(self.column(LOST_TEXTS).await?.iter().map(|digest| format!("the text {digest} is missing")));
+        let revision = self.head().await?.revision;
+        let events = event::Entity::find().filter(event::Column::Revision.lte(revision)).count(&self.db).await?;
         if events != revision as u64 {
             problems.push(format!("the log holds {events} events for {revision} revisions"));
         }
         Ok(problems)
+    }
+
+    async fn column(&self, sql: &str) -> Result<Vec<String>, StoreError> {
+        let rows = self.db.query_all_raw(Statement::from_string(self.db.get_database_backend(), sql)).await?;
+        Ok(rows.iter().map(|row| row.try_get_by_index(0)).collect::<Result<_, _>>()?)
     }
 }

@@ -5,6 +5,7 @@ use sea_orm::{ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder
 
 use crate::entity::forecast;
 use crate::entity::measurement::{self, Column};
+use crate::follow::{FORECASTS, count_change};
 use crate::write::chunks;
 use crate::{Store, StoreError};
 
@@ -37,17 +38,18 @@ impl Store {
         let runs = chunks(runs.into_iter().map(|Measurement { subject, run, version, at, arrival, figures }| {
             measurement::Model { subject, run, version, at, arrival, figures }.into_active_model()
         }));
-        let forecasts = chunks(forecasts.into_iter().map(|Forecast { subject, version, state }| {
-            forecast::Model { subject, version, state }.into_active_model()
-        }));
         let (_turn, tx) = self.begin().await?;
+        let stamp = count_change(&tx, FORECASTS).await?;
+        let forecasts = chunks(forecasts.into_iter().map(|Forecast { subject, version, state }| {
+            forecast::Model { subject, version, state, stamp }.into_active_model()
+        }));
         for chunk in runs {
             let replace = OnConflict::columns([Column::Subject, Column::Run]).update_column(Column::Figures).to_owned();
             measurement::Entity::insert_many(chunk).on_conflict(replace).exec_without_returning(&tx).await?;
         }
         for chunk in forecasts {
             let mut replace = OnConflict::columns([forecast::Column::Subject, forecast::Column::Version]);
-            replace.update_column(forecast::Column::State);
+            replace.update_columns([forecast::Column::State, forecast::Column::Stamp]);
             forecast::Entity::insert_many(chunk).on_conflict(replace).exec_without_returning(&tx).await?;
         }
         Ok(tx.commit().await?)
@@ -82,6 +84,13 @@ impl Store {
         Ok(rows.one(&self.db).await?.map(Forecast::from))
     }
 
+    /// Those that were stored after [`crate::Head::forecasts`] had this value, by subject and version.
+    pub async fn forecasts_since(&self, count: i64) -> Result<Vec<Forecast>, StoreError> {
+        let rows = forecast::Entity::find().filter(forecast::Column::Stamp.gt(count));
+        let rows = rows.order_by_asc(forecast::Column::Subject).order_by_asc(forecast::Column::Version);
+        Ok(rows.all(&self.db).await?.into_iter().map(Forecast::from).collect())
+    }
+
     /// The next few by subject and version.
     pub async fn forecasts_after(&self, subject: &str, version: i32) -> Result<Vec<Forecast>, StoreError> {
         let mut rows = forecast::Entity::find().cursor_by((forecast::Column::Subject, forecast::Column::Version));
@@ -97,7 +106,7 @@ impl From<measurement::Model> for Measurement {
 }
 
 impl From<forecast::Model> for Forecast {
-    fn from(forecast::Model { subject, version, state }: forecast::Model) -> Self {
+    fn from(forecast::Model { subject, version, state, .. }: forecast::Model) -> Self {
         Self { subject, version, state }
     }
 }

@@ -1,12 +1,15 @@
 //! Reads the estate as it was at a revision.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use braid_schema::{Flow, native};
+use rayon::prelude::*;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
+use tokio::task::spawn_blocking;
 
 use crate::entity::{CHUNK, file, flow, holds_at, multi_flow, requirement, setting, text};
+use crate::write::chunks;
 use crate::{Digest, RemovedFlow, Revision, Settings, Store, StoreError, StoredFile, StoredFlow, StoredMultiFlow};
 
 impl Store {
@@ -18,6 +21,11 @@ impl Store {
     pub async fn files(&self, revision: Revision) -> Result<Vec<StoredFile>, StoreError> {
         let rows = file::Entity::find().filter(holds_at(file::Column::Since, file::Column::Until, revision));
         rows.all(&self.db).await?.into_iter().map(file::Model::into_record).collect()
+    }
+
+    pub async fn file(&self, path: &str, revision: Revision) -> Result<Option<StoredFile>, StoreError> {
+        let rows = file::Entity::find().filter(holds_at(file::Column::Since, file::Column::Until, revision));
+        rows.filter(file::Column::Path.eq(path)).one(&self.db).await?.map(file::Model::into_record).transpose()
     }
 
     /// Every flow. Models that the caller holds already are shared, not read again.
@@ -103,26 +111,39 @@ impl Store {
         Ok(row.map(|row| row.value))
     }
 
-    async fn with_models(
+    pub(crate) async fn with_models(
         &self,
         rows: Vec<flow::Model>,
         mut models: HashMap<Digest, Arc<Flow>>,
     ) -> Result<Vec<Arc<StoredFlow>>, StoreError> {
-        let mut flows = Vec::with_capacity(rows.len());
-        for chunk in rows.chunks(CHUNK) {
-            let is_known = |digest: &String| Digest::parse(digest).is_ok_and(|it| models.contains_key(&it));
-            let wanted: Vec<_> = chunk.iter().map(|row| row.model.clone()).filter(|it| !is_known(it)).collect();
-            for row in text::Entity::find().filter(text::Column::Digest.is_in(wanted)).all(&self.db).await? {
-                let model = native::read_trusted(&row.content).map_err(|error| StoreError::Damaged(error.message))?;
-                models.insert(Digest::parse(&row.digest)?, Arc::new(model));
-            }
-            for row in chunk {
-                let model = models.get(&Digest::parse(&row.model)?).ok_or_else(|| lost(&row.model))?;
-                flows.push(Arc::new(row.to_record(model.clone())?));
+        let is_known = |digest: &&String| Digest::parse(digest).is_ok_and(|it| models.contains_key(&it));
+        let wanted: BTreeSet<_> = rows.iter().map(|row| &row.model).filter(|it| !is_known(it)).cloned().collect();
+        // Each chunk is parsed while the next is fetched.
+        let mut parsing = None;
+        for digests in chunks(wanted) {
+            let texts = text::Entity::find().filter(text::Column::Digest.is_in(digests)).all(&self.db).await?;
+            if let Some(earlier) = parsing.replace(spawn_blocking(|| parse(texts))) {
+                models.extend(earlier.await??);
             }
         }
-        Ok(flows)
+        if let Some(last) = parsing {
+            models.extend(last.await??);
+        }
+        let record = |row: &flow::Model| {
+            let model = models.get(&Digest::parse(&row.model)?).ok_or_else(|| lost(&row.model))?;
+            Ok(Arc::new(row.to_record(model.clone())?))
+        };
+        rows.iter().map(record).collect()
     }
+}
+
+fn parse(texts: Vec<text::Model>) -> Result<Vec<(Digest, Arc<Flow>)>, StoreError> {
+    let parse = |row: &text::Model| {
+        let model = native::read_trusted(&row.content).map_err(|error| StoreError::Damaged(error.message))?;
+        Ok((Digest::parse(&row.digest)?, Arc::new(model)))
+    };
+    // A few are not worth a wait for the pool, which a long search may fill.
+    if texts.len() < CHUNK { texts.iter().map(parse).collect() } else { texts.par_iter().map(parse).collect() }
 }
 
 fn lost(digest: &str) -> StoreError {

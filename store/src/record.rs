@@ -96,6 +96,8 @@ pub struct Event {
     /// Never before the event ahead of it, whatever the clock does.
     pub at: DateTime<Utc>,
     pub summary: String,
+    /// The name of the token that it was made with.
+    pub author: Option<String>,
 }
 
 /// What a write did to one flow.
@@ -118,6 +120,17 @@ pub enum ChangeKind {
     Integrated,
     /// Taken out of a multi-flow.
     Withdrawn,
+    /// Its history was erased.
+    Purged,
+}
+
+/// Each may do all that the one before it may.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    Reader,
+    Writer,
+    Admin,
 }
 
 impl Digest {

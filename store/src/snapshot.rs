@@ -26,7 +26,7 @@ impl Snapshots {
         // A program that cannot be identified shares its snapshots with no other process.
         let build = program.unwrap_or_else(|_| (0, SystemTime::now()));
         let key = *blake3::hash(format!("{build:?}").as_bytes()).as_bytes();
-        Self { folder: location.database.with_added_extension("views"), key }
+        Self { folder: location.file.with_added_extension("views"), key }
     }
 
     pub fn save<T: Serialize>(&self, name: &str, value: &T) -> Result<(), StoreError> {

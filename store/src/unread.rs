@@ -4,6 +4,7 @@ use sea_orm::sea_query::OnConflict;
 use sea_orm::{ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder};
 
 use crate::entity::unread_file::{Column, Entity, Model};
+use crate::follow::{UNREAD, count_change};
 use crate::write::chunks;
 use crate::{Store, StoreError};
 
@@ -25,6 +26,7 @@ impl Store {
             let replace = OnConflict::column(Column::Path).update_column(Column::Report).to_owned();
             Entity::insert_many(rows).on_conflict(replace).exec_without_returning(&tx).await?;
         }
+        count_change(&tx, UNREAD).await?;
         Ok(tx.commit().await?)
     }
 

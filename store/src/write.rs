@@ -13,7 +13,7 @@ use tokio::sync::MutexGuard;
 
 use crate::entity::{CHUNK, event, file, flow, flow_change, multi_flow, requirement, setting, text};
 use crate::{
-    Digest, Event, FlowChange, Revision, Settings, Store, StoreError, StoredFile, StoredFlow, StoredMultiFlow,
+    Digest, Event, FlowChange, Purge, Revision, Settings, Store, StoreError, StoredFile, StoredFlow, StoredMultiFlow,
 };
 
 /// Everything that one revision changes. `None` removes a file, a flow or a setting.
@@ -22,6 +22,7 @@ pub struct Write {
     /// The one after the latest.
     pub revision: Revision,
     pub summary: String,
+    pub author: Option<String>,
     /// The sources and models that the files and flows name, unless they are stored already.
     pub texts: HashMap<Digest, String>,
     pub files: BTreeMap<Arc<str>, Option<Arc<StoredFile>>>,
@@ -31,11 +32,13 @@ pub struct Write {
     /// For each of those multi-flows, the flows that join it (true) or leave it.
     pub memberships: BTreeMap<String, BTreeMap<Arc<str>, bool>>,
     pub changes: Vec<FlowChange>,
+    pub purge: Option<Purge>,
 }
 
 impl Write {
     pub fn is_empty(&self) -> bool {
         self.files.is_empty()
+            && self.purge.is_none()
             && self.flows.is_empty()
             && self.multi_flows.is_empty()
             && self.settings.values().all(BTreeMap::is_empty)
@@ -49,8 +52,11 @@ impl Store {
         let revision = write.revision;
         let previous = event::Entity::find_by_id(revision - 1).one(&tx).await?;
         let at = now.timestamp_micros().max(previous.map_or(0, |event| event.at));
-        let event = event::Model { revision, at, summary: write.summary.clone() };
+        let event = event::Model { revision, at, summary: write.summary.clone(), author: write.author.clone() };
         insert::<event::Entity>(&tx, [event.clone()]).await?;
+        if let Some(purge) = &write.purge {
+            purge.erase(&tx).await?;
+        }
         put_texts(&tx, std::mem::take(&mut write.texts)).await?;
         end::<file::Entity>(&tx, file::Column::Path, file::Column::Until, write.files.keys(), revision).await?;
         insert::<file::Entity>(
@@ -87,7 +93,9 @@ impl Store {
 
 async fn put_texts(tx: &DatabaseTransaction, texts: HashMap<Digest, String>) -> Result<(), StoreError> {
     let rows = texts.into_iter().map(|(digest, content)| text::Model { digest: digest.to_string(), content });
-    for chunk in chunks(rows) {
+    // PostgreSQL takes at most a gigabyte in one statement.
+    let (long, short): (Vec<_>, Vec<_>) = rows.partition(|row| row.content.len() > 1 << 20);
+    for chunk in long.into_iter().map(|row| vec![row]).chain(chunks(short)) {
         let keep = OnConflict::column(text::Column::Digest).do_nothing().to_owned();
         let rows = chunk.into_iter().map(IntoActiveModel::into_active_model);
         text::Entity::insert_many(rows).on_conflict(keep).exec_without_returning(tx).await?;
@@ -158,7 +166,7 @@ async fn end<E: EntityTrait>(
     Ok(())
 }
 
-async fn insert<E: EntityTrait>(
+pub(crate) async fn insert<E: EntityTrait>(
     tx: &DatabaseTransaction,
     rows: impl IntoIterator<Item = E::Model>,
 ) -> Result<(), StoreError>

@@ -1,32 +1,70 @@
 //! Starts a server and talks to it as any client would.
 
+mod database;
+
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::Arc;
 
+pub use database::Database;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-/// A server on loopback, with a data folder of its own that outlives [`Server::restart`].
+/// A server on loopback, with a repository of its own that outlives [`Server::restart`].
 pub struct Server {
     pub url: String,
+    /// Sent with every request.
+    pub token: Option<String>,
     binary: PathBuf,
-    folder: TempDir,
     process: Child,
+    folder: TempDir,
+    database: Option<Arc<Database>>,
 }
 
 impl Server {
+    /// On PostgreSQL if `BRAID_TEST_POSTGRES` names a server, and else on SQLite.
     pub fn start(binary: impl Into<PathBuf>, flags: &[&str]) -> Self {
+        Self::start_on(Database::create().map(Arc::new), binary, flags)
+    }
+
+    /// `None` is SQLite.
+    pub fn start_on(database: Option<Arc<Database>>, binary: impl Into<PathBuf>, flags: &[&str]) -> Self {
         let (binary, folder) = (binary.into(), tempfile::tempdir().expect("a temporary folder can be made"));
-        let (process, url) = spawn(Command::new(&binary).arg("serve").arg("--data").arg(folder.path()).args(flags));
-        Self { url, binary, folder, process }
+        let repository = repository(&folder, database.as_deref());
+        let (process, url) = spawn(Command::new(&binary).arg("serve").args(repository).args(flags));
+        Self { url, token: None, binary, folder, process, database }
+    }
+
+    /// Another server on the same database, which SQLite cannot have.
+    pub fn peer(&self) -> Option<Self> {
+        Some(Self::start_on(Some(self.database.clone()?), &self.binary, &[]))
     }
 
     /// Kills the server without warning, lets `meanwhile` at its folder, and starts it again.
     pub fn restart(&mut self, meanwhile: impl FnOnce(&std::path::Path)) {
         self.kill();
         meanwhile(self.folder.path());
-        (self.process, self.url) = spawn(Command::new(&self.binary).arg("serve").arg("--data").arg(self.folder.path()));
+        (self.process, self.url) = spawn(Command::new(&self.binary).arg("serve").args(self.repository()));
+    }
+
+    /// Sends SIGTERM.
+    pub fn terminate(&self) {
+        let kill = Command::new("sh").args(["-c", &format!("kill {}", self.process.id())]).status();
+        assert!(kill.expect("a shell starts").success());
+    }
+
+    pub fn wait(&mut self) -> ExitStatus {
+        self.process.wait().expect("the server was started")
+    }
+
+    /// The flags with which a command opens this server's repository itself.
+    pub fn repository(&self) -> Vec<String> {
+        repository(&self.folder, self.database.as_deref())
+    }
+
+    pub fn database(&self) -> Option<&Database> {
+        self.database.as_deref()
     }
 
     pub fn data_folder(&self) -> &str {
@@ -45,7 +83,10 @@ impl Server {
 
     pub fn post_at(&self, route: &str, headers: &[(&str, &str)], body: &[u8]) -> (u16, Value) {
         let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().new_agent();
-        let request = agent.post(format!("{}{route}", self.url));
+        let mut request = agent.post(format!("{}{route}", self.url));
+        if let Some(token) = &self.token {
+            request = request.header("authorization", format!("Bearer {token}"));
+        }
         let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
         let mut response = request.send(body).expect("the server answers");
         let body = response.body_mut().with_config().limit(u64::MAX).read_json().expect("the answer is JSON");
@@ -103,8 +144,18 @@ pub fn peak_memory(process: u32) -> Option<u64> {
     Some(kibibytes.parse::<u64>().ok()? / 1024)
 }
 
-fn spawn(command: &mut Command) -> (Child, String) {
-    let mut process = command.args(["--listen", "127.0.0.1:0"]).stdout(Stdio::piped()).spawn().expect("braid starts");
+fn repository(folder: &TempDir, database: Option<&Database>) -> Vec<String> {
+    let folder = folder.path().to_string_lossy().into_owned();
+    match database {
+        Some(database) => vec!["--database".into(), database.url(), "--cache".into(), folder],
+        None => vec!["--data".into(), folder],
+    }
+}
+
+/// Starts `braid serve` on a free port, and gives its URL once it answers.
+pub fn spawn(command: &mut Command) -> (Child, String) {
+    let command = command.args(["--listen", "127.0.0.1:0"]).env("BRAID_LOG", "warn");
+    let mut process = command.stdout(Stdio::piped()).spawn().expect("braid starts");
     let mut line = String::new();
     BufReader::new(process.stdout.as_mut().expect("its output is piped")).read_line(&mut line).expect("braid speaks");
     let url = line.trim().strip_prefix("listening on ").expect("braid says where it listens").to_owned();

@@ -7,36 +7,39 @@ use anyhow::{Context, Result, bail, ensure};
 use async_graphql::{Request, Variables};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use braid_formats::MAX_FILE_BYTES;
+use braid_schema::Limit;
 use clap::Args;
 use serde_json::{Value, json};
 
 use super::output::{list, suggestions, text, warn};
-use super::repository::Repository;
+use super::repository::{Repository, variable};
 use super::typos::nearest;
 use crate::graphql::{Api, Dialect};
-use crate::service::Service;
+use crate::service::{Caller, Service};
 
 #[derive(Args)]
 #[group(skip)]
 pub(super) struct Connection {
     #[command(flatten)]
     repository: Repository,
-    /// A running server, such as http://127.0.0.1:7171
+    /// A running server, such as http://127.0.0.1:7171 [env: BRAID_SERVER]
     #[arg(long, value_name = "URL", conflicts_with_all = ["data", "database"])]
     server: Option<String>,
+    /// The token for that server. Other users of this machine can see a flag, so prefer the variable
+    #[arg(long, value_name = "TOKEN", env = "BRAID_TOKEN", hide_env_values = true)]
+    token: Option<String>,
 }
 
 pub(super) enum Client {
     Local(Arc<Service>, Api),
-    Remote(String),
+    Remote { url: String, token: Option<String> },
 }
 
 impl Connection {
     /// For commands that go on without a repository, so that a mistyped name is not taken for an empty estate.
-    pub fn warn_if_new(&self) {
-        if let (None, Ok(location)) = (&self.server, self.repository.location())
-            && !location.exists()
+    pub async fn warn_if_new(&self) {
+        if let (None, Ok(location)) = (self.server(), self.repository.location())
+            && matches!(location.exists().await, Ok(false))
         {
             warn(format!("starting a new repository at {location}"));
         }
@@ -44,16 +47,19 @@ impl Connection {
 
     /// With `create`, a repository that does not exist is made.
     pub async fn open(&self, create: bool) -> Result<Client> {
-        if let Some(server) = &self.server {
+        if let Some(server) = self.server() {
             let scheme = if server.contains("://") { "" } else { "http://" };
-            return Ok(Client::Remote(format!(
-                "{scheme}{}/graphql",
-                server.trim_end_matches('/').trim_end_matches("/graphql")
-            )));
+            let url = format!("{scheme}{}/graphql", server.trim_end_matches('/').trim_end_matches("/graphql"));
+            _ = rustls::crypto::ring::default_provider().install_default();
+            return Ok(Client::Remote { url, token: self.token.clone().filter(|token| !token.is_empty()) });
         }
-        let location = if create { self.repository.location()? } else { self.repository.existing()? };
+        let location = if create { self.repository.location()? } else { self.repository.existing().await? };
         let service = Service::open(&location).await?;
         Ok(Client::Local(service.clone(), Api::new(service)))
+    }
+
+    fn server(&self) -> Option<String> {
+        self.server.clone().or_else(|| variable("BRAID_SERVER").filter(|_| !self.repository.has_flag()))
     }
 }
 
@@ -61,15 +67,19 @@ impl Client {
     /// The whole response, with its `data` and its `errors`.
     pub async fn send(&self, query: &str, variables: Value) -> Result<Value> {
         match self {
-            Self::Local(_, api) => {
-                let response = api.execute(Request::new(query).variables(Variables::from_json(variables))).await;
+            Self::Local(service, api) => {
+                service.sync().await?;
+                let request = Request::new(query).variables(Variables::from_json(variables));
+                let response = api.execute(request, Caller::OWNER).await;
                 Ok(serde_json::to_value(response)?)
             }
-            Self::Remote(url) => {
-                let (url, mut body) = (url.clone(), json!({ "query": query }));
+            Self::Remote { url, token } => {
+                let (url, token, mut body) = (url.clone(), token.clone(), json!({ "query": query }));
                 body["variables"] = variables;
-                tokio::task::spawn_blocking(move || post(&url, &body).with_context(|| format!("no answer from {url}")))
-                    .await?
+                tokio::task::spawn_blocking(move || {
+                    post(&url, token, &body).with_context(|| format!("no answer from {url}"))
+                })
+                .await?
             }
         }
     }
@@ -155,9 +165,13 @@ impl Client {
 }
 
 /// Never through a proxy: files still hold their secrets on the way to the server.
-fn post(url: &str, body: &Value) -> Result<Value> {
+fn post(url: &str, token: Option<String>, body: &Value) -> Result<Value> {
     let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().new_agent();
-    let mut response = agent.post(url).content_type("application/json").send(body.to_string())?;
+    let mut request = agent.post(url).content_type("application/json");
+    if let Some(token) = token {
+        request = request.header("authorization", format!("Bearer {}", token.trim()));
+    }
+    let mut response = request.send(body.to_string())?;
     let status = response.status();
     response.body_mut().with_config().limit(u64::MAX).read_json().with_context(|| format!("HTTP {status}"))
 }
@@ -166,7 +180,10 @@ fn post(url: &str, body: &Value) -> Result<Value> {
 pub(super) fn file_input(file: &Path, path: &str, dialect: Option<Dialect>) -> Result<Value> {
     let shown = || file.display().to_string();
     let size = file.metadata().with_context(shown)?.len();
-    ensure!(size <= MAX_FILE_BYTES as u64, "{} is larger than {} MiB", shown(), MAX_FILE_BYTES >> 20);
+    ensure!(
+        size <= Limit::FileBytes.get() as u64,
+        Limit::FileBytes.refusal(&format!("{} is larger than", shown()), "")
+    );
     let bytes = BASE64_STANDARD.encode(std::fs::read(file).with_context(shown)?);
     Ok(json!({ "path": path, "base64": bytes, "dialect": dialect.map(graphql_name) }))
 }

@@ -1,24 +1,12 @@
-//! `braid backup`, `braid check` and `braid rebuild`.
-
-use std::path::PathBuf;
+//! `braid check`, `braid rebuild` and `braid purge`.
 
 use anyhow::{Result, ensure};
-use braid_store::Location;
 use clap::Args;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::output::{conclude, print_json, progress, say};
-use super::repository::Repository;
-use crate::service::{Service, count};
-
-#[derive(Args)]
-pub(super) struct Backup {
-    /// The new data folder. To restore it, name it with --data
-    #[arg(value_name = "DIR")]
-    to: PathBuf,
-    #[command(flatten)]
-    common: Arguments,
-}
+use super::client::Connection;
+use super::output::{conclude, list, print_json, progress, say, text};
+use crate::service::count;
 
 #[derive(Args)]
 pub(super) struct Arguments {
@@ -26,41 +14,73 @@ pub(super) struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    repository: Repository,
+    connection: Connection,
 }
 
-pub(super) async fn back_up(Backup { to, common: Arguments { json, repository } }: Backup) -> Result<()> {
-    let working = progress("copying", None);
-    repository.existing()?.back_up(&Location::folder(&to)).await?;
-    drop(working);
-    conclude(json, &json!({ "folder": to.to_string_lossy() }), format!("backed up to {}", to.display()))
+#[derive(Args)]
+pub(super) struct Purge {
+    /// The flow's whole name
+    flow: String,
+    /// Remove the flow first, so that no version stays
+    #[arg(long)]
+    remove: bool,
+    /// Confirm that this cannot be undone
+    #[arg(long, required = true)]
+    yes: bool,
+    #[command(flatten)]
+    common: Arguments,
 }
 
-pub(super) async fn check(Arguments { json, repository }: Arguments) -> Result<()> {
+pub(super) async fn check(Arguments { json, connection }: Arguments) -> Result<()> {
     let working = progress("checking", None);
-    let service = Service::open(&repository.existing()?).await?;
-    let problems = service.check().await?;
-    service.close().await?;
+    let client = connection.open(false).await?;
+    let answer = client.ask("{ revision problems: check }", json!({})).await?;
+    client.close().await?;
     drop(working);
-    let revision = service.revision();
+    let problems = list(&answer["problems"]);
     match (json, problems.is_empty()) {
-        (true, _) => print_json(&json!({ "revision": revision, "problems": problems }))?,
-        (false, true) => say(format!("revision {revision} is sound"))?,
-        (false, false) => problems.iter().try_for_each(say)?,
+        (true, _) => print_json(&answer)?,
+        (false, true) => say(format!("revision {} is sound", answer["revision"]))?,
+        (false, false) => problems.iter().map(text).try_for_each(say)?,
     }
     ensure!(problems.is_empty(), "found {}", count(problems.len(), "problem"));
     Ok(())
 }
 
-pub(super) async fn rebuild(Arguments { json, repository }: Arguments) -> Result<()> {
+pub(super) async fn rebuild(Arguments { json, connection }: Arguments) -> Result<()> {
     let working = progress("rebuilding", None);
-    let service = Service::open(&repository.existing()?).await?;
-    let event = service.rebuild().await?;
-    service.close().await?;
+    let client = connection.open(false).await?;
+    let event = client.ask("mutation { rebuild { revision summary } }", json!({})).await?["rebuild"].take();
+    let revision = client.ask("{ revision }", json!({})).await?["revision"].take();
+    client.close().await?;
     drop(working);
     let line = match &event {
-        Some(event) => format!("rebuilt as revision {}: {}", event.revision, event.summary),
-        None => "rebuilt, and no flow changed".to_owned(),
+        Value::Null => "rebuilt, and no flow changed".to_owned(),
+        event => format!("rebuilt as revision {}: {}", event["revision"], text(&event["summary"])),
     };
-    conclude(json, &json!({ "revision": service.revision(), "summary": event.map(|event| event.summary) }), line)
+    conclude(json, &json!({ "revision": revision, "summary": event["summary"] }), line)
+}
+
+pub(super) async fn purge(Purge { flow, remove, common: Arguments { json, connection }, .. }: Purge) -> Result<()> {
+    let working = progress("purging", None);
+    let (client, name) = (connection.open(false).await?, json!({ "name": flow }));
+    let before =
+        client.ask("query($name: String!) { viewer { role } flow(name: $name) { name } }", name.clone()).await?;
+    ensure!(before["viewer"]["role"] == "ADMIN", "this takes an admin's token");
+    if remove && !before["flow"].is_null() {
+        client.ask("mutation($name: String!) { removeFlow(name: $name) { revision } }", name.clone()).await?;
+    }
+    let query = "mutation($name: String!) { purgeFlow(name: $name) { event { revision } erasedVersions keptVersions sharedWith } }";
+    let purge = client.ask(query, name).await?["purgeFlow"].take();
+    client.close().await?;
+    drop(working);
+    if json {
+        return print_json(&purge);
+    }
+    say(format!("erased {} of {flow}", count(list(&purge["erasedVersions"]).len(), "version")))?;
+    if let kept @ 1.. = list(&purge["keptVersions"]).len() {
+        say(format!("kept {} of its present file; --remove erases the flow whole", count(kept, "version")))?;
+    }
+    let mut sharing = list(&purge["sharedWith"]).iter().map(text);
+    sharing.try_for_each(|name| say(format!("an erased version's text stays as the source of {name}")))
 }

@@ -3,6 +3,7 @@
 mod advise;
 mod client;
 mod compare;
+mod copy;
 mod cost;
 mod datasets;
 mod dictionary;
@@ -15,7 +16,9 @@ mod export;
 mod generate;
 mod identity;
 mod ingest;
+mod limits;
 mod lineage;
+mod log;
 mod maintenance;
 mod mappings;
 mod moment;
@@ -33,6 +36,7 @@ mod serve;
 mod similar;
 mod statistics;
 mod suggest;
+mod token;
 mod typos;
 
 use std::process::ExitCode;
@@ -51,6 +55,9 @@ const STACK_BYTES: usize = 64 << 20;
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// Set one of the limits that `braid limits` lists, in this process [env: BRAID_LIMITS]
+    #[arg(long, global = true, value_name = "NAME=VALUE", value_delimiter = ',', value_parser = limits::parse)]
+    limit: Vec<limits::Choice>,
 }
 
 #[derive(Subcommand)]
@@ -114,11 +121,22 @@ enum Command {
     /// Write refactored Kettle and Hop flows in their own format, as mappings and their callers.
     ExportMappings(mappings::Arguments),
     /// Copy the repository to a new data folder. A server may be running on it.
-    Backup(maintenance::Backup),
-    /// Verify the database, and compare every flow with a fresh import of its file.
+    Backup(copy::Backup),
+    /// Verify a backup, and copy it into an empty folder or database.
+    Restore(copy::Backup),
+    /// Copy the repository, history and all, to PostgreSQL or back.
+    Move(copy::Move),
+    /// Verify the database, and compare every flow and view with one that is made afresh.
     Check(maintenance::Arguments),
-    /// Read every stored file again, and build the search index afresh.
+    /// Read every stored file again, and build the views afresh.
     Rebuild(maintenance::Arguments),
+    /// Erase a flow's earlier versions for good.
+    Purge(maintenance::Purge),
+    /// Make, list and revoke the tokens that guard a server.
+    #[command(subcommand)]
+    Token(token::Command),
+    /// List the limits, as flags and the environment set them.
+    Limits(limits::Arguments),
     /// Print the GraphQL schema, or the JSON Schema of Braid's flow format.
     Schema {
         #[arg(value_enum, default_value_t = SchemaKind::Graphql)]
@@ -142,10 +160,12 @@ enum SchemaKind {
 /// Runs `braid` with the arguments of this process.
 pub fn main() -> ExitCode {
     let given = examples::add(Cli::command()).get_matches();
-    exit::code(start(Cli::from_arg_matches(&given).unwrap_or_else(|mistake| mistake.exit()).command))
+    exit::code(start(Cli::from_arg_matches(&given).unwrap_or_else(|mistake| mistake.exit())))
 }
 
-fn start(command: Command) -> Result<()> {
+fn start(Cli { command, limit }: Cli) -> Result<()> {
+    limits::choose(limit)?;
+    let _logging = if let Command::Serve(arguments) = &command { arguments.log } else { log::Log::default() }.start();
     rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global()?;
     let runtime = tokio::runtime::Builder::new_multi_thread().thread_stack_size(STACK_BYTES).enable_all().build()?;
     let outcome = runtime.block_on(runtime.spawn(run(command)));
@@ -183,7 +203,12 @@ async fn run(command: Command) -> Result<()> {
         Command::MultiFlow(command) => multi_flow::run(command).await,
         Command::Export(arguments) => export::run(arguments).await,
         Command::ExportMappings(arguments) => mappings::run(arguments).await,
-        Command::Backup(arguments) => maintenance::back_up(arguments).await,
+        Command::Backup(arguments) => copy::back_up(arguments).await,
+        Command::Restore(arguments) => copy::restore(arguments).await,
+        Command::Move(arguments) => copy::relocate(arguments).await,
+        Command::Purge(arguments) => maintenance::purge(arguments).await,
+        Command::Token(command) => token::run(command).await,
+        Command::Limits(arguments) => limits::run(arguments),
         Command::Check(arguments) => maintenance::check(arguments).await,
         Command::Rebuild(arguments) => maintenance::rebuild(arguments).await,
         Command::Schema { kind: SchemaKind::Graphql } => print(&crate::graphql::sdl()),

@@ -38,7 +38,7 @@ pub(super) async fn run(Arguments { query, file, variables, connection, .. }: Ar
             decode(&bytes)
         }
     };
-    connection.warn_if_new();
+    connection.warn_if_new().await;
     let working = progress("asking", None);
     let client = connection.open(true).await?;
     let response = client.send(&query, variables.into()).await?;

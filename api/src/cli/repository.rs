@@ -1,4 +1,4 @@
-//! The flags that say which repository a command works on.
+//! The flags and variables that say which repository a command works on.
 
 use std::path::PathBuf;
 
@@ -8,35 +8,57 @@ use clap::Args;
 
 const DEFAULT_FOLDER: &str = ".braid";
 
+// Clap would count a variable as a flag that conflicts with the others, where a flag should just win.
 #[derive(Args)]
 pub(super) struct Repository {
-    /// The folder that holds the repository [default: .braid]
+    /// The folder that holds the repository [env: BRAID_DATA] [default: .braid]
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
-    /// The repository's database, as sqlite://PATH
+    /// The repository's database, as sqlite://PATH or postgres://USER@HOST/NAME [env: BRAID_DATABASE]
     #[arg(long, value_name = "URL", conflicts_with = "data")]
     database: Option<String>,
+    /// With PostgreSQL, the folder for this machine's search index and saved views
+    #[arg(long, value_name = "DIR", env = "BRAID_CACHE", default_value = DEFAULT_FOLDER)]
+    cache: PathBuf,
 }
 
 impl Repository {
-    pub fn is_named(&self) -> bool {
+    pub fn has_flag(&self) -> bool {
         self.data.is_some() || self.database.is_some()
     }
 
+    pub fn is_named(&self) -> bool {
+        self.has_flag() || variable("BRAID_DATABASE").or(variable("BRAID_DATA")).is_some()
+    }
+
     pub fn location(&self) -> Result<Location> {
-        match &self.database {
-            Some(url) => Ok(Location::url(url)?),
-            None => Ok(Location::folder(self.data.as_deref().unwrap_or(DEFAULT_FOLDER.as_ref()))),
+        let (database, data) = match self.has_flag() {
+            true => (self.database.clone(), self.data.clone()),
+            false => (variable("BRAID_DATABASE"), variable("BRAID_DATA").map(PathBuf::from)),
+        };
+        match database {
+            Some(url) => self.other(&url),
+            None => Ok(Location::folder(data.as_deref().unwrap_or(DEFAULT_FOLDER.as_ref()))),
         }
     }
 
+    /// The database at a URL.
+    pub fn other(&self, url: &str) -> Result<Location> {
+        Ok(Location::url(url, &self.cache)?)
+    }
+
     /// For commands that must not answer from a new, empty repository when its name was mistyped.
-    pub fn existing(&self) -> Result<Location> {
+    pub async fn existing(&self) -> Result<Location> {
         let location = self.location()?;
         ensure!(
-            location.exists(),
+            location.exists().await?,
             "there is no repository at {location}: make one with `braid ingest`, or name one with --data"
         );
         Ok(location)
     }
+}
+
+/// An empty one counts as unset.
+pub(super) fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
 }

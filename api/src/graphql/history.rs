@@ -27,6 +27,11 @@ impl Event {
         &self.0.summary
     }
 
+    /// The name of the token that it was made with. Null without one.
+    async fn author(&self) -> Option<&str> {
+        self.0.author.as_deref()
+    }
+
     /// What it did to each flow, in name order.
     async fn changes(
         &self,
@@ -62,4 +67,6 @@ enum FlowChangeKind {
     Integrated,
     /// It was taken out of a multi-flow.
     Withdrawn,
+    /// Its earlier versions were erased.
+    Purged,
 }

@@ -1,5 +1,6 @@
 //! The GraphQL API. A resolver checks its arguments, calls one operation of the service and maps the result.
 
+mod access;
 mod advice;
 mod cluster;
 mod cost;
@@ -22,6 +23,7 @@ mod integration;
 mod lifter;
 mod limits;
 mod lineage;
+mod maintenance;
 mod mappings;
 mod meter;
 mod multi_flow;
@@ -36,26 +38,43 @@ mod shape;
 mod similarity;
 mod statistics;
 mod step;
+mod subscription;
 mod suggestions;
 mod usage;
 
 use std::sync::Arc;
 
-use async_graphql::{Context, EmptySubscription, ErrorExtensions, Request, Response, Schema, SchemaBuilder};
+pub(crate) use access::Role;
+use async_graphql::parser::types::{ExecutableDocument, OperationDefinition, OperationType};
+use async_graphql::{Context, ErrorExtensions, Name, Request, Response, Schema, SchemaBuilder};
+use async_stream::stream;
+use braid_schema::Limit;
 pub(crate) use cluster::DuplicateKind;
 pub(crate) use enums::{Dialect, Format};
 pub(crate) use estimate::SavingOrder;
+use futures_util::Stream;
 pub(crate) use multi_flow::Objective;
 use mutation::Mutation;
 use query::Query;
 use shape::Shape;
 pub(crate) use statistics::Storage;
+use subscription::Subscription;
 
 use crate::error::{Code, Error, Result};
-use crate::service::{Service, compute};
+use crate::service::{Caller, Service, compute, on_behalf_of};
+
+/// A request up to this length is checked at once, so that a lookup never queues behind heavy work.
+const SHORT_BYTES: usize = 4096;
 
 #[derive(Clone)]
-pub(crate) struct Api(Schema<Query, Mutation, EmptySubscription>);
+pub(crate) struct Api(Schema<Query, Mutation, Subscription>);
+
+/// A request that is within the limits, and that its caller may make.
+struct Checked {
+    request: Request,
+    shape: Shape,
+    is_subscription: bool,
+}
 
 impl Api {
     pub fn new(service: Arc<Service>) -> Self {
@@ -63,19 +82,77 @@ impl Api {
     }
 
     /// Every error in the response has a code.
-    pub async fn execute(&self, mut request: Request) -> Response {
-        let checking = compute(move |_| limits::check(&mut request).map(|()| (Shape::of(&mut request), request)));
-        let (shape, request) = match checking.await.flatten() {
-            Ok(checked) => checked,
-            Err(refusal) => return failure(refusal),
-        };
-        let mut response = self.0.execute(request.data(limits::Allowance::default())).await;
-        shape.impose(&mut response);
-        for error in response.errors.iter_mut().filter(|error| error.extensions.is_none()) {
-            error.extensions.get_or_insert_default().set("code", Code::InvalidInput.name());
-        }
-        response
+    pub async fn execute(&self, request: Request, caller: Caller) -> Response {
+        self.execute_all(vec![request], caller).await.remove(0)
     }
+
+    /// One after the other. The limit on the items of an answer holds for all together.
+    pub async fn execute_all(&self, requests: Vec<Request>, caller: Caller) -> Vec<Response> {
+        let (allowance, mut responses) = (limits::Allowance::default(), Vec::new());
+        for request in requests {
+            let running = async { self.run(check(request, &caller).await?, allowance.clone()).await };
+            responses.push(on_behalf_of(caller.clone(), running).await.unwrap_or_else(failure));
+        }
+        responses
+    }
+
+    /// A subscription's responses, or the one response to a query or a mutation.
+    pub fn stream(self, request: Request, caller: Caller) -> impl Stream<Item = Response> {
+        stream! {
+            let allowance = limits::Allowance::default();
+            match on_behalf_of(caller.clone(), check(request, &caller)).await {
+                Ok(Checked { request, shape, is_subscription: true }) => {
+                    for await response in self.0.execute_stream(request.data(allowance.clone())) {
+                        yield finish(response, shape.clone());
+                    }
+                }
+                Ok(checked) => yield on_behalf_of(caller, self.run(checked, allowance)).await.unwrap_or_else(failure),
+                Err(refusal) => yield failure(refusal),
+            }
+        }
+    }
+
+    async fn run(&self, checked: Checked, allowance: limits::Allowance) -> Result<Response> {
+        if checked.is_subscription {
+            return Err(Code::InvalidInput.because("a subscription takes a WebSocket to /graphql"));
+        }
+        Ok(finish(self.0.execute(checked.request.data(allowance)).await, checked.shape))
+    }
+}
+
+async fn check(mut request: Request, caller: &Caller) -> Result<Checked> {
+    let is_short = request.query.len() <= SHORT_BYTES;
+    let checking = move || limits::check(&mut request).map(|()| (Shape::of(&mut request), request));
+    let (shape, mut request) = if is_short { checking() } else { compute(|_| checking()).await? }?;
+    let kind = operation(&mut request).map(|(_, operation)| operation.ty);
+    if kind == Some(OperationType::Mutation) {
+        caller.require(braid_store::Role::Writer)?;
+    }
+    Ok(Checked { request, shape, is_subscription: kind == Some(OperationType::Subscription) })
+}
+
+fn finish(mut response: Response, shape: Shape) -> Response {
+    shape.impose(&mut response);
+    for error in response.errors.iter_mut().filter(|error| error.extensions.is_none()) {
+        error.extensions.get_or_insert_default().set("code", Code::InvalidInput.name());
+    }
+    response
+}
+
+/// The operation that will run, if one will.
+fn operation(request: &mut Request) -> Option<(&ExecutableDocument, &OperationDefinition)> {
+    let wanted = request.operation_name.clone();
+    let document = request.parsed_query().ok()?;
+    let is_wanted = |name: Option<&Name>| wanted.is_none() || name.map(Name::as_str) == wanted.as_deref();
+    document.operations.iter().find(|(name, _)| is_wanted(*name)).map(|(_, operation)| (document, &operation.node))
+}
+
+/// The message of the first error in a response that has this code.
+pub(crate) fn error_of(response: &Response, code: Code) -> Option<&str> {
+    let code = async_graphql::Value::from(code.name());
+    let has_code =
+        |error: &&async_graphql::ServerError| error.extensions.as_ref().and_then(|it| it.get("code")) == Some(&code);
+    response.errors.iter().find(has_code).map(|error| &*error.message)
 }
 
 /// The schema in GraphQL's definition language.
@@ -92,10 +169,10 @@ pub(crate) fn failure(error: Error) -> Response {
     }])
 }
 
-fn builder() -> SchemaBuilder<Query, Mutation, EmptySubscription> {
-    Schema::build(Query::default(), Mutation::default(), EmptySubscription)
+fn builder() -> SchemaBuilder<Query, Mutation, Subscription> {
+    Schema::build(Query::default(), Mutation::default(), Subscription)
         .extension(meter::Metering)
-        .limit_recursive_depth(limits::MAX_DEPTH)
+        .limit_recursive_depth(Limit::QueryDepth.ceiling())
 }
 
 impl From<Error> for async_graphql::Error {

@@ -2,6 +2,7 @@
 
 use async_graphql::{Context, MergedObject, Object};
 
+use super::access::AccessMutations;
 use super::cost::CostMutations;
 use super::dictionary::DictionaryMutations;
 use super::file::{FileInput, FileReport, IngestReport};
@@ -11,6 +12,7 @@ use super::history::Event;
 use super::identity::IdentityMutations;
 use super::integration::Integration;
 use super::lifter::{Lifter, LifterRule, NamedLifter, configured};
+use super::maintenance::MaintenanceMutations;
 use super::multi_flow::{MultiFlow, Objective};
 use super::optimizer::OptimizerMutations;
 use super::refactoring::RefactoringMutations;
@@ -28,6 +30,8 @@ pub(super) struct Mutation(
     CostMutations,
     OptimizerMutations,
     FindingsMutations,
+    AccessMutations,
+    MaintenanceMutations,
 );
 
 #[derive(Default)]

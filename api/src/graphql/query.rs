@@ -7,6 +7,7 @@ use braid_analysis::patterns::PatternQuery;
 use braid_store::StoredFlow;
 use chrono::{DateTime, Utc};
 
+use super::access::AccessQueries;
 use super::advice::AdviceQueries;
 use super::cost::CostQueries;
 use super::dictionary::DictionaryQueries;
@@ -23,6 +24,7 @@ use super::impact::ImpactQueries;
 use super::lifter::{Lifter, LifterRule, NamedLifter, lifter_meant};
 use super::limits::allowed;
 use super::lineage::LineageQueries;
+use super::maintenance::MaintenanceQueries;
 use super::mappings::{self, MappingExport};
 use super::multi_flow::MultiFlow;
 use super::optimizer::OptimizerQueries;
@@ -30,6 +32,7 @@ use super::page::{Connection, at_least, cursor, page_size};
 use super::patterns::{self, PatternConnection};
 use super::refactoring::RefactoringQueries;
 use super::statistics::DatasetStatistics;
+use super::subscription::Progress;
 use super::usage::UsageQueries;
 use super::{Nullable, nullable, service};
 use crate::error::Result;
@@ -50,6 +53,8 @@ pub(super) struct Query(
     AdviceQueries,
     FindingsQueries,
     DrawingQueries,
+    AccessQueries,
+    MaintenanceQueries,
 );
 
 #[derive(Default)]
@@ -61,6 +66,11 @@ impl EstateQueries {
     /// The number of the latest write. Every write that changes something takes the next one.
     async fn revision(&self, context: &Context<'_>) -> i32 {
         service(context).revision()
+    }
+
+    /// How far the write in progress and the views are.
+    async fn progress(&self, context: &Context<'_>) -> Progress {
+        service(context).progress().into()
     }
 
     /// The last write at or before an instant, for `asOf`. It is 0 before the first.

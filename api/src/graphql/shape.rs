@@ -23,7 +23,7 @@ pub(super) static TYPES: LazyLock<HashMap<Name, HashMap<Name, Type>>> = LazyLock
 });
 
 /// A field of the request, with the fields that are selected from it in their order.
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub(super) struct Shape {
     /// `None` for the root and for introspection.
     field_type: Option<&'static Type>,
@@ -34,12 +34,14 @@ pub(super) struct Shape {
 impl Shape {
     /// The request must be within the limits. One that cannot be run has an empty shape.
     pub fn of(request: &mut Request) -> Self {
-        let (wanted, mut shape) = (request.operation_name.clone(), Self::default());
-        let Ok(document) = request.parsed_query() else { return shape };
-        let is_wanted = |name: Option<&Name>| wanted.is_none() || name.map(Name::as_str) == wanted.as_deref();
-        if let Some((_, operation)) = document.operations.iter().find(|(name, _)| is_wanted(*name)) {
-            let root = if operation.node.ty == OperationType::Mutation { "Mutation" } else { "Query" };
-            shape.select(root, &operation.node.selection_set.node, document);
+        let mut shape = Self::default();
+        if let Some((document, operation)) = super::operation(request) {
+            let root = match operation.ty {
+                OperationType::Query => "Query",
+                OperationType::Mutation => "Mutation",
+                OperationType::Subscription => "Subscription",
+            };
+            shape.select(root, &operation.selection_set.node, document);
         }
         shape
     }

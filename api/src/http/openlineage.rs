@@ -1,59 +1,55 @@
 //! The routes that OpenLineage clients post to.
 
 use std::io::Read;
-use std::sync::Arc;
-use std::time::Duration;
 
-use axum::body::Bytes;
-use axum::extract::{DefaultBodyLimit, FromRequest, Request, State};
-use axum::http::header::{CONTENT_ENCODING, RETRY_AFTER};
-use axum::http::{HeaderValue, StatusCode};
-use axum::response::{IntoResponse, Response};
+use axum::extract::{Request, State};
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_ENCODING;
 use axum::routing::post;
-use axum::{Json, Router};
+use axum::{Extension, Json, Router};
 use braid_formats::openlineage::{Malformed, Report, posted};
+use braid_schema::Limit;
+use braid_store::Role;
 use flate2::read::MultiGzDecoder;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::refuse;
+use super::admission::{self, Held, turn_away};
+use super::{Refusal, Server};
 use crate::error::{Code, Error};
-use crate::service::{Service, compute};
-
-/// Of a body, both as it is sent and unpacked.
-const MAX_BYTES: usize = 32 << 20;
-/// How long a body may take to arrive, while it holds a place among the requests in progress.
-const MAX_UPLOAD: Duration = Duration::from_secs(60);
+use crate::service::{Caller, compute, on_behalf_of};
 
 /// Gives the reports of each event in a body.
 type Reader = fn(&str) -> Result<Vec<Vec<Report>>, Malformed>;
 
-struct Refusal(StatusCode, Error);
-
-pub(super) fn routes<S>(service: Arc<Service>) -> Router<S> {
-    let route = |read: Reader| post(async move |State(service), request| receive(service, request, read).await);
+pub(super) fn routes() -> Router<Server> {
+    let route = |read: Reader| {
+        post(async move |State(server): State<Server>, Extension(caller): Extension<Caller>, request: Request| {
+            on_behalf_of(caller.clone(), receive(&server, caller, request, read)).await
+        })
+    };
     Router::new()
         .route("/api/v1/lineage", route(|text| Ok(vec![posted::event(text)?])))
         .route("/api/v1/lineage/batch", route(posted::batch))
-        .layer(DefaultBodyLimit::max(MAX_BYTES))
-        .with_state(service)
 }
 
 /// All of a body's events are recorded, or none.
-async fn receive(service: Arc<Service>, request: Request, read: Reader) -> Result<Response, Refusal> {
+async fn receive(server: &Server, caller: Caller, request: Request, read: Reader) -> Result<Json<Value>, Refusal> {
     let is_gzip = is_gzip(&request)?;
-    let admission = service.admit_events()?;
-    let body = body(request).await?;
+    let admission = match caller.require(Role::Writer).and_then(|()| server.service.admit_events()) {
+        Ok(admission) => admission,
+        Err(error) => return Err(turn_away(request.into_body(), error).await),
+    };
+    let Held { bytes, place: _place } = admission::body(server, request, Limit::EventBytes).await?;
     let reading = compute(move |_| {
-        let body = if is_gzip { unpack(&body)?.into() } else { body };
+        let body = if is_gzip { unpack(&bytes)? } else { bytes };
         let text = encoding_rs::UTF_8.decode_with_bom_removal(&body);
         let (text, false) = text else { return Err(Code::InvalidInput.because("the body is not valid UTF-8")) };
         read(&text).map_err(|fault| Code::InvalidInput.because(fault))
     });
     let events = reading.await??;
     let count = events.len();
-    service.record(admission, events.into_iter().flatten().collect()).await?;
-    let summary = json!({ "received": count, "successful": count, "failed": 0 });
-    Ok(Json(json!({ "status": "success", "summary": summary })).into_response())
+    server.service.record(admission, events.into_iter().flatten().collect()).await?;
+    Ok(Json(json!({ "status": "success", "summary": { "received": count, "successful": count, "failed": 0 } })))
 }
 
 fn is_gzip(request: &Request) -> Result<bool, Refusal> {
@@ -68,50 +64,13 @@ fn is_gzip(request: &Request) -> Result<bool, Refusal> {
     }
 }
 
-async fn body(request: Request) -> Result<Bytes, Refusal> {
-    match tokio::time::timeout(MAX_UPLOAD, Bytes::from_request(request, &())).await {
-        Ok(Ok(body)) => Ok(body),
-        Ok(Err(rejection)) if rejection.status() == StatusCode::PAYLOAD_TOO_LARGE => Err(too_long().into()),
-        Ok(Err(rejection)) => Err(Code::InvalidInput.because(rejection.body_text()).into()),
-        Err(_) => {
-            let message = format!("the body did not arrive within {} seconds", MAX_UPLOAD.as_secs());
-            Err(Refusal(StatusCode::REQUEST_TIMEOUT, Code::LimitExceeded.because(message)))
-        }
-    }
-}
-
 fn unpack(body: &[u8]) -> Result<Vec<u8>, Error> {
-    let mut unpacked = Vec::new();
-    match MultiGzDecoder::new(body).take(MAX_BYTES as u64 + 1).read_to_end(&mut unpacked) {
-        Ok(length) if length > MAX_BYTES => Err(too_long()),
+    let (mut unpacked, limit) = (Vec::new(), Limit::EventBytes);
+    match MultiGzDecoder::new(body).take(limit.get() as u64 + 1).read_to_end(&mut unpacked) {
+        Ok(length) if length > limit.get() => {
+            Err(Code::LimitExceeded.because(limit.refusal("a body unpacks to at most", "")))
+        }
         Ok(_) => Ok(unpacked),
         Err(error) => Err(Code::InvalidInput.because(format!("the body is not valid gzip: {error}"))),
-    }
-}
-
-fn too_long() -> Error {
-    Code::LimitExceeded.because(format!("the events of one request hold at most {} MiB, unpacked", MAX_BYTES >> 20))
-}
-
-impl From<Error> for Refusal {
-    fn from(error: Error) -> Self {
-        let status = match error.code {
-            Code::InvalidInput => StatusCode::BAD_REQUEST,
-            Code::Conflict => StatusCode::CONFLICT,
-            Code::LimitExceeded => StatusCode::PAYLOAD_TOO_LARGE,
-            Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
-            _ => StatusCode::INTERNAL_SERVER_ERROR,
-        };
-        Self(status, error)
-    }
-}
-
-impl IntoResponse for Refusal {
-    fn into_response(self) -> Response {
-        let mut response = refuse(self.0, self.1).into_response();
-        if self.0 == StatusCode::SERVICE_UNAVAILABLE {
-            response.headers_mut().insert(RETRY_AFTER, HeaderValue::from_static("1"));
-        }
-        response
     }
 }

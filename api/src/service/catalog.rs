@@ -8,11 +8,13 @@ use braid_analysis::cost::Statistics;
 use braid_formats::{file_key, table_key};
 use braid_schema::{Identity, IdentityRule, TableDefinition};
 use braid_store::{
-    Dependency, Event, RemovedFlow, Revision, Settings, Store, StoredFile, StoredFlow, StoredMultiFlow, Write,
+    ChangeKind, Dependency, Event, RemovedFlow, Revision, Settings, Store, StoredFile, StoredFlow, StoredMultiFlow,
+    Write,
 };
 
 use super::DatasetSize;
 use super::measurements::Learned;
+use super::progress::Activity;
 use super::settings::Setting;
 use crate::error::Result;
 
@@ -35,6 +37,9 @@ pub(super) struct Catalog {
     /// Follows the rules among the settings.
     pub identity: Arc<Identity>,
     pub directory: Directory,
+    /// The revision of the latest purge, or 0. What was derived before it may hold what it erased.
+    pub last_purge: Revision,
+    pub activity: Activity,
     dependants: HashMap<Dependency, BTreeSet<Arc<str>>>,
     removed: HashMap<Arc<str>, RemovedFlow>,
     /// The last change of each flow, which is all that a view needs to catch up from any revision.
@@ -49,17 +54,19 @@ pub(super) struct Directory {
 }
 
 impl Catalog {
-    pub async fn load(store: &Store) -> Result<Self> {
-        let revision = store.revision_at(None).await?;
+    pub async fn load(store: &Store, revision: Revision) -> Result<Self> {
         let mut catalog = Self { latest: store.event(revision).await?, ..Self::default() };
-        for file in store.files(revision).await? {
-            catalog.add_file(Arc::new(file));
-        }
-        for flow in store.flows(revision, HashMap::new()).await? {
-            catalog.add_flow(flow);
-        }
-        for removed in store.removed_flows().await? {
-            catalog.add_removed(removed);
+        let (files, flows, removed, purges) = tokio::try_join!(
+            store.files(revision),
+            store.flows(revision, HashMap::new()),
+            store.removed_flows(),
+            store.purges()
+        )?;
+        files.into_iter().for_each(|file| catalog.add_file(Arc::new(file)));
+        flows.into_iter().for_each(|flow| catalog.add_flow(flow));
+        removed.into_iter().for_each(|flow| catalog.add_removed(flow));
+        for (name, last_version, revision) in purges {
+            catalog.note_purge(name.into(), last_version, revision);
         }
         catalog.multi_flows = store.multi_flows().await?.into_iter().map(|it| (it.name.clone(), it.into())).collect();
         catalog.settings = store.settings(None, revision).await?;
@@ -83,6 +90,9 @@ impl Catalog {
                 Some(flow) => self.add_flow(flow.clone()),
                 None => self.add_removed(RemovedFlow { name: name.clone(), last_version, removed: write.revision }),
             }
+        }
+        for purged in write.changes.iter().filter(|change| change.kind == ChangeKind::Purged) {
+            self.note_purge(purged.flow.clone(), purged.version, write.revision);
         }
         self.multi_flows.extend(write.multi_flows.clone());
         for (kind, values) in &write.settings {
@@ -137,6 +147,16 @@ impl Catalog {
     fn add_removed(&mut self, flow: RemovedFlow) {
         self.last_changes.insert((flow.removed, flow.name.clone()));
         self.removed.insert(flow.name.clone(), flow);
+    }
+
+    /// The versions of a flow that was erased whole count on too, so that a name and a number never mean two things.
+    fn note_purge(&mut self, name: Arc<str>, last_version: i32, revision: Revision) {
+        self.last_purge = revision;
+        if self.last_version(&name) < last_version && !self.flows.contains_key(&name) {
+            let earlier = self.removed.get(&name).map_or(0, |flow| flow.removed);
+            self.last_changes.remove(&(earlier, name.clone()));
+            self.add_removed(RemovedFlow { name, last_version, removed: revision });
+        }
     }
 
     fn add_file(&mut self, file: Arc<StoredFile>) {

@@ -1,9 +1,11 @@
 //! The operations that GraphQL and the command line offer, on one repository.
 
+mod access;
 pub(crate) mod advice;
 mod catalog;
 pub(crate) mod dictionary;
 pub(crate) mod findings;
+mod follow;
 mod identity;
 mod job_event;
 mod lifters;
@@ -11,6 +13,7 @@ mod maintenance;
 pub(crate) mod measurements;
 pub(crate) mod openlineage;
 pub(crate) mod optimizer;
+mod progress;
 mod read;
 mod settings;
 mod source_to_target;
@@ -22,15 +25,17 @@ mod write;
 
 use std::sync::{Arc, RwLock, RwLockReadGuard};
 
+pub(crate) use access::Caller;
 use braid_analysis::consolidation::MultiFlow;
 use braid_analysis::drift::DriftIndex;
 use braid_analysis::lineage::LineageIndex;
 use braid_analysis::refactoring::CandidateIndex;
 use braid_analysis::similarity::SimilarityIndex;
 use braid_analysis::suggestions::SuggestionIndex;
-use braid_store::{Location, Revision, Snapshots, Store};
+use braid_store::{Location, Revision, Snapshots, Store, Topic};
 use catalog::Catalog;
 pub(crate) use identity::RuleChange;
+pub(crate) use progress::{Progress, Stage};
 pub(crate) use read::{FlowFilter, Page};
 pub(crate) use statistics::{DatasetSize, SizeChange};
 use tokio::sync::{Mutex, watch};
@@ -39,9 +44,9 @@ pub(crate) use view::{Cluster, Compared, DuplicateQuery, Pair, Search, Subject, 
 pub(crate) use view::{DatasetName, ESTATE, Merged, Objective, Selection, Survey};
 use view::{DuplicateIndex, NamelessIndex};
 use view::{Indexed, Merges, PatternViews, SearchView, View};
-pub(crate) use work::compute;
+pub(crate) use work::{caller, compute, jobs, on_behalf_of};
 pub(crate) use write::{
-    Applied, FileReport, ImportStatus, Integrated, Integrating, Outcome, Proposal, SUBFLOW_FOLDER, count,
+    Applied, FileReport, ImportStatus, Integrated, Integrating, Outcome, Proposal, Purged, SUBFLOW_FOLDER, count,
 };
 
 use crate::error::Result;
@@ -50,7 +55,9 @@ pub(crate) struct Service {
     location: Location,
     pub store: Store,
     catalog: RwLock<Catalog>,
-    /// Held from the planning of a write until the catalog has it.
+    tokens: access::Tokens,
+    followed: follow::Followed,
+    /// Held from the planning of a write until the catalog has it, and while other servers' writes are applied.
     writer: Arc<Mutex<()>>,
     written: watch::Sender<()>,
     recorder: openlineage::Recorder,
@@ -76,7 +83,6 @@ pub(crate) struct Service {
     unread: view::UnreadCache,
     dictionary: dictionary::Matches,
     advice: advice::Cache,
-    measurements: measurements::Measurements,
     optimizer: optimizer::Watch,
     findings: findings::Cache,
     past: Mutex<Option<Arc<Indexed<LineageIndex>>>>,
@@ -86,10 +92,18 @@ impl Service {
     /// Loads the catalog. Each view is restored or built when it is first read.
     pub async fn open(location: &Location) -> Result<Arc<Self>> {
         let store = Store::open(location).await?;
-        Ok(Arc::new(Self {
+        let location = &store.location().clone();
+        // The catalog is read in several statements, between which no other server may write.
+        let leases = (store.lease(Topic::Measurements).await?, store.lease(Topic::Estate).await?);
+        let head = store.head().await?;
+        let catalog = Catalog::load(&store, head.revision).await?;
+        drop(leases);
+        let service = Arc::new(Self {
             location: location.clone(),
-            catalog: RwLock::new(Catalog::load(&store).await?),
+            catalog: RwLock::new(catalog),
             store,
+            tokens: Default::default(),
+            followed: head.into(),
             writer: Arc::default(),
             written: watch::Sender::default(),
             recorder: openlineage::Recorder::default(),
@@ -113,11 +127,13 @@ impl Service {
             unread: Arc::default(),
             dictionary: Default::default(),
             advice: Default::default(),
-            measurements: Default::default(),
             optimizer: Default::default(),
             findings: Default::default(),
             past: Mutex::default(),
-        }))
+        });
+        service.load_tokens().await?;
+        service.scrub_saved_views()?;
+        Ok(service)
     }
 
     /// Waits for the write in progress, saves the views, and closes the database.

@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use braid_formats::openlineage::{self, MAX_CANDIDATES, Report, Run, Standing, posted};
 use braid_schema::{Format, SourceFile};
-use braid_store::{Dependency, Digest, RunEntry, RunPlace, StoreError, StoredFlow};
+use braid_store::{Dependency, Digest, RunEntry, RunPlace, StoreError, StoredFlow, Topic};
 use tokio::runtime::Handle;
-use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, timeout_at};
 
+use super::work::detach;
 use super::{Page, Service, compute};
 use crate::error::{Code, Error, Result};
 
@@ -21,8 +22,6 @@ const PATIENCE: Duration = Duration::from_secs(3);
 
 pub(super) struct Recorder {
     admission: Arc<Semaphore>,
-    /// Held from the reading of the log's entries until their successors are stored.
-    turn: Mutex<()>,
 }
 
 /// A place among the requests in progress.
@@ -30,7 +29,7 @@ pub(crate) type Admission = OwnedSemaphorePermit;
 
 impl Default for Recorder {
     fn default() -> Self {
-        Self { admission: Arc::new(Semaphore::new(MAX_IN_PROGRESS)), turn: Mutex::default() }
+        Self { admission: Arc::new(Semaphore::new(MAX_IN_PROGRESS)) }
     }
 }
 
@@ -43,7 +42,7 @@ impl Service {
     pub async fn record(self: &Arc<Self>, admission: Admission, reports: Vec<Report>) -> Result<()> {
         let (service, deadline) = (self.clone(), Instant::now() + PATIENCE);
         // What is logged reaches its flows even if the client goes.
-        let logging = tokio::spawn(async move {
+        let logging = detach(async move {
             let (paths, runs) = service.log(reports, deadline).await?;
             let stale = service.stale(paths).await?;
             let publishing = async move {
@@ -51,7 +50,7 @@ impl Service {
                 service.publish(stale).await?;
                 service.learn_from_reports(&runs).await
             };
-            Ok::<_, Error>(tokio::spawn(publishing))
+            Ok::<_, Error>(detach(publishing))
         });
         let publishing = logging.await??;
         timeout_at(deadline.max(Instant::now() + PATIENCE / 3), publishing).await.map_err(|_| busy())??
@@ -90,7 +89,7 @@ impl Service {
         let mut keys = BTreeMap::<_, Vec<_>>::new();
         reports.iter().for_each(|report| keys.entry(posted::path(&report.subject)).or_default().push(report.key()));
         let paths = keys.keys().cloned().collect();
-        let _turn = timeout_at(deadline, self.recorder.turn.lock()).await.map_err(|_| busy())?;
+        let _turn = timeout_at(deadline, self.lease(Topic::Runs)).await.map_err(|_| busy())??;
         let mut stored = Vec::new();
         for (path, mut keys) in keys {
             keys.sort();

@@ -12,6 +12,7 @@ pub struct Model {
     /// Microseconds since 1970.
     pub at: i64,
     pub summary: String,
+    pub author: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
@@ -22,6 +23,6 @@ impl ActiveModelBehavior for ActiveModel {}
 impl From<Model> for Event {
     fn from(row: Model) -> Self {
         let at = chrono::DateTime::from_timestamp_micros(row.at).unwrap_or_default();
-        Self { revision: row.revision, at, summary: row.summary }
+        Self { revision: row.revision, at, summary: row.summary, author: row.author }
     }
 }

@@ -10,6 +10,8 @@ pub struct Model {
     #[sea_orm(primary_key, auto_increment = false)]
     pub version: i32,
     pub state: String,
+    /// The counter of forecasts when it was stored.
+    pub stamp: i64,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

@@ -1,5 +1,6 @@
 //! The tables, and how records become their rows. Enums are stored by their serde names, and lists as JSON.
 
+pub(crate) mod counter;
 pub(crate) mod event;
 pub(crate) mod file;
 pub(crate) mod flow;
@@ -12,6 +13,7 @@ pub(crate) mod requirement;
 pub(crate) mod run;
 pub(crate) mod setting;
 pub(crate) mod text;
+pub(crate) mod token;
 pub(crate) mod unread_file;
 pub(crate) mod watch;
 
@@ -21,7 +23,7 @@ use serde::de::DeserializeOwned;
 
 use crate::{Digest, Revision, Source, StoreError};
 
-/// How many rows or keys go into one statement. SQLite takes 32,766 values.
+/// How many rows or keys go into one statement. SQLite takes 32,766 values, and PostgreSQL twice that.
 pub(crate) const CHUNK: usize = 500;
 
 /// Selects the rows that held at a revision.
@@ -33,11 +35,11 @@ fn json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("a record is plain data")
 }
 
-fn word(variant: impl Serialize) -> String {
+pub(crate) fn word(variant: impl Serialize) -> String {
     json(&variant).trim_matches('"').to_owned()
 }
 
-fn variant<T: DeserializeOwned>(word: &str) -> Result<T, StoreError> {
+pub(crate) fn variant<T: DeserializeOwned>(word: &str) -> Result<T, StoreError> {
     Ok(serde_json::from_value(word.into())?)
 }
 

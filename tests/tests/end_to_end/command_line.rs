@@ -250,7 +250,7 @@ fn a_running_server_is_reached_by_its_address_and_can_be_backed_up() {
 fn mistakes_are_named_before_anything_is_stored() {
     let folder = workplace();
     let commands =
-        ["ingest shop shop/ddl.sql --as x", "ingest shop --as ../x", "ingest shop --database postgres://db/braid"];
+        ["ingest shop shop/ddl.sql --as x", "ingest shop --as ../x", "ingest shop --database mysql://db/braid"];
     check(
         &folder,
         &commands,

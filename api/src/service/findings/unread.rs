@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use braid_schema::Diagnostic;
-use braid_store::StoreError;
+use braid_store::{StoreError, Topic};
 use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
 
 use crate::error::Result;
@@ -50,6 +50,7 @@ impl Service {
         &self,
         choose: impl FnOnce(&BTreeMap<String, Diagnostic>) -> BTreeMap<String, Option<Diagnostic>>,
     ) -> Result<usize> {
+        let _lease = self.lease(Topic::Unread).await?;
         let mut unread = self.unread_in_turn().await?;
         let mut changes = choose(&unread.1);
         changes.retain(|path, why| unread.1.get(path) != why.as_ref());
@@ -73,10 +74,22 @@ impl Service {
     async fn unread_in_turn(&self) -> Result<MappedMutexGuard<'_, Unread>> {
         let mut unread = self.findings.unread.lock().await;
         if unread.is_none() {
-            let stored = self.store.unread_files().await?.into_iter();
-            let parsed = stored.map(|(path, why)| Ok((path, serde_json::from_str(&why)?)));
-            *unread = Some((0, Arc::new(parsed.collect::<Result<_, StoreError>>()?)));
+            *unread = Some((0, self.stored_unread().await?));
         }
         Ok(MutexGuard::map(unread, Option::get_or_insert_default))
+    }
+
+    /// Takes in what another server has changed.
+    pub(in crate::service) async fn reload_unread(&self) -> Result<()> {
+        if let Some(unread) = self.findings.unread.lock().await.as_mut() {
+            *unread = (unread.0 + 1, self.stored_unread().await?);
+        }
+        Ok(())
+    }
+
+    async fn stored_unread(&self) -> Result<Arc<BTreeMap<String, Diagnostic>>> {
+        let stored = self.store.unread_files().await?.into_iter();
+        let parsed = stored.map(|(path, why)| Ok((path, serde_json::from_str(&why)?)));
+        Ok(Arc::new(parsed.collect::<Result<_, StoreError>>()?))
     }
 }

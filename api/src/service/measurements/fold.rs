@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use braid_analysis::cost::{Lessons, Statistics};
 use braid_analysis::statistics::{Run, Settings, Summary};
+use braid_store::Topic;
 use serde::{Deserialize, Serialize};
 
 use super::merge::{Batch, Logged};
@@ -87,7 +88,7 @@ impl Service {
 
     /// Makes forecasts again from the log: all, or those that were made with other settings than the present ones.
     pub(in crate::service) async fn forecast_again(self: &Arc<Self>, all: bool) -> Result<()> {
-        let _turn = self.measurements.turn.lock().await;
+        let _turn = self.lease(Topic::Measurements).await?;
         let (settings, mut after) = (self.statistics_settings()?, (String::new(), 0));
         loop {
             let (mut versions, mut forecasts) = (Vec::new(), Vec::new());

@@ -156,6 +156,26 @@ impl Service {
         Ok(())
     }
 
+    /// Takes in the forecasts that were stored since their counter had this value.
+    pub(in crate::service) async fn learn_since(&self, count: i64) -> Result<()> {
+        for stored in self.store.forecasts_since(count).await? {
+            let subject = parse(&stored.subject)?;
+            let version = Version::stored(&self.store, &subject, stored.version, self.current_flow(&subject));
+            self.learn(version.await?, &stored.state)?;
+        }
+        Ok(())
+    }
+
+    /// Forgets the forecasts that are no longer stored.
+    pub(in crate::service) async fn learn_afresh(&self) -> Result<()> {
+        let flows = self.catalog().flows.clone();
+        let fresh = Learned::load(&self.store, &flows).await?;
+        let catalog = self.catalog();
+        let mut learned = catalog.learned();
+        *learned = Learned { generation: learned.generation + 1, ..fresh };
+        Ok(())
+    }
+
     /// Changes whenever a forecast does.
     pub fn statistics_generation(&self) -> u64 {
         self.catalog().learned().generation

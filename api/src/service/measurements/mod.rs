@@ -23,19 +23,13 @@ pub(crate) use costing::{Costing, Point, Question};
 pub(super) use learned::Learned;
 use serde::de::DeserializeOwned;
 pub(crate) use sheet::{Decimal, SheetOptions};
-use tokio::sync::Mutex;
 
 use super::Service;
 use super::settings::Setting;
+use super::work::detach;
 use crate::error::{Code, Result};
 
 const SETTINGS_KEY: &str = "of the estate";
-
-#[derive(Default)]
-pub(super) struct Measurements {
-    /// Held from the reading of the log until the forecasts in memory have followed it.
-    turn: Arc<Mutex<()>>,
-}
 
 /// What a user says of one step or dataset in one run.
 pub(crate) struct Entry {
@@ -110,8 +104,13 @@ impl Service {
             service.forecast_again(false).await?;
             Ok(settings)
         };
-        tokio::spawn(changing).await?
+        detach(changing).await?
     }
+}
+
+/// A flow's key in the log.
+pub(super) fn subject_of(flow: &str) -> String {
+    subject::Subject::Flow(flow.into()).key()
 }
 
 fn parse<T: DeserializeOwned>(json: &str) -> Result<T> {

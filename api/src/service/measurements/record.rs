@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use braid_analysis::statistics::StepReport;
-use braid_store::Forecast;
+use braid_store::{Forecast, Topic};
 
 use super::merge::{Delivery, Figures};
 use super::subject::{Subject, Version};
 use super::{Entry, Named, Receipt, Recorded, Remark, json};
 use crate::error::{Code, Error, Result};
+use crate::service::work::detach;
 use crate::service::{Service, count};
 
 pub(super) const MAX_ENTRIES: usize = 1_000_000;
@@ -53,12 +54,12 @@ impl Service {
         receipt: Receipt,
         skip_invalid: bool,
     ) -> Result<Receipt> {
-        let (turn, service) = (self.measurements.turn.clone().lock_owned().await, self.clone());
+        let (turn, service) = (self.lease(Topic::Measurements).await?, self.clone());
         let recording = async move {
             let _turn = turn;
             service.record_runs(deliveries, receipt, skip_invalid).await
         };
-        tokio::spawn(recording).await?
+        detach(recording).await?
     }
 
     async fn record_runs(

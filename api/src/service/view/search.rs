@@ -45,6 +45,11 @@ impl Service {
             Some(index) => index,
             None => self.open_search().await?,
         };
+        // The files of an index keep the words of removed documents.
+        if (1..self.catalog().last_purge).contains(&index.checkpoint().revision) {
+            drop(index);
+            index = SearchIndex::create(&self.location)?;
+        }
         let (changes, checkpoint) = {
             let catalog = self.catalog();
             (catalog.changes_since(index.checkpoint().revision), Checkpoint::of(catalog.latest.as_ref()))
@@ -63,7 +68,8 @@ impl Service {
         let location = self.location.clone();
         let index = compute(move |_| SearchIndex::open(&location)).await??;
         let checkpoint = index.checkpoint();
-        if Checkpoint::of(self.store.event(checkpoint.revision).await?.as_ref()) == checkpoint {
+        let logged = self.store.event(checkpoint.revision).await?;
+        if checkpoint.revision <= self.revision() && Checkpoint::of(logged.as_ref()) == checkpoint {
             return Ok(index);
         }
         drop(index);

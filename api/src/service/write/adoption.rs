@@ -34,7 +34,7 @@ pub(crate) struct Adoption {
 
 /// Kept under the name of a flow while its version is one that the optimizer made.
 #[derive(Serialize, Deserialize)]
-struct Adopted {
+pub(super) struct Adopted {
     /// Digests of the flow that the file gave: as it was last read, and as far as the rewrites rest on it.
     reading: String,
     outline: String,

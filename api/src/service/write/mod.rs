@@ -9,6 +9,7 @@ mod overlay;
 mod own_version;
 mod plan;
 mod posted;
+mod purge;
 mod refactoring;
 mod requirements;
 mod resolve;
@@ -18,14 +19,17 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub(crate) use adoption::Adoption;
-use braid_store::{Event, StoredFlow};
+use braid_store::{Event, StoredFlow, Topic, Write};
 pub(crate) use ingest::{FileReport, ImportStatus};
 pub(super) use plan::Plan;
+pub(crate) use purge::Purged;
 pub(crate) use refactoring::{Applied, Outcome, Proposal, SUBFLOW_FOLDER};
 pub(crate) use requirements::{Integrated, Integrating};
 pub(crate) use summary::count;
 use tokio::runtime::Handle;
 
+use super::progress::Stage;
+use super::work::{caller, detach};
 use super::{Service, compute};
 use crate::error::{Code, Error, Result};
 
@@ -57,20 +61,41 @@ impl Service {
         self: &Arc<Self>,
         job: impl FnOnce(&mut Plan<'_>) -> Result<T> + Send + 'static,
     ) -> Result<Written<T>> {
-        let turn = self.writer.clone().lock_owned().await;
+        let turn = (self.lease(Topic::Estate).await?, self.writer.clone().lock_owned().await);
         let service = self.clone();
         let writing = async move {
             let _turn = turn;
-            let (value, mut write) = service.plan(job).await?;
-            if write.is_empty() {
-                return Ok(Written { value, event: None, revision: service.revision() });
-            }
-            let event = service.store.commit(&mut write, chrono::Utc::now()).await?;
-            service.catalog.write().expect("no write was left half applied").apply(&write, event.clone());
-            service.written.send_replace(());
-            Ok(Written { value, revision: event.revision, event: Some(event) })
+            let written = service.write_in_turn(job).await;
+            service.catalog().activity.enter(None);
+            written
         };
-        tokio::spawn(writing).await?
+        detach(writing).await?
+    }
+
+    async fn write_in_turn<T: Send + 'static>(
+        self: &Arc<Self>,
+        job: impl FnOnce(&mut Plan<'_>) -> Result<T> + Send + 'static,
+    ) -> Result<Written<T>> {
+        self.catalog().activity.enter(Some(Stage::Planning));
+        let (value, mut write) = self.plan(job).await?;
+        if write.is_empty() {
+            return Ok(Written { value, event: None, revision: self.revision() });
+        }
+        self.catalog().activity.enter(Some(Stage::Storing));
+        write.author = caller().and_then(|caller| caller.name);
+        let event = self.store.commit(&mut write, chrono::Utc::now()).await?;
+        tracing::info!(revision = event.revision, author = event.author, summary = event.summary, "write");
+        self.apply(&write, event.clone()).await?;
+        Ok(Written { value, revision: event.revision, event: Some(event) })
+    }
+
+    /// Brings memory up to a write that is on disk. The caller holds the writer's turn.
+    pub(super) async fn apply(&self, write: &Write, event: Event) -> Result<()> {
+        self.catalog.write().expect("no write was left half applied").apply(write, event);
+        let is_purge = self.catalog().last_purge == write.revision;
+        let forgetting = if is_purge { self.forget_purged().await } else { Ok(()) };
+        self.written.send_replace(());
+        forgetting
     }
 
     /// Plans a write and stores nothing. It waits for its turn, so that it does not keep a write from being applied.
@@ -89,7 +114,7 @@ impl Service {
     async fn plan<T: Send + 'static>(
         self: &Arc<Self>,
         job: impl FnOnce(&mut Plan<'_>) -> Result<T> + Send + 'static,
-    ) -> Result<(T, braid_store::Write)> {
+    ) -> Result<(T, Write)> {
         let (service, runtime) = (self.clone(), Handle::current());
         let planning = compute(move |_| {
             let catalog = service.catalog();

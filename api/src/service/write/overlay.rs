@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use braid_formats::{Estate, Imported, file_key, table_key};
@@ -83,7 +84,10 @@ impl<'a> Overlay<'a> {
 
     /// Imports the files at these paths, side by side.
     pub fn read(&self, paths: Vec<Arc<str>>) -> Result<Vec<(Arc<str>, Reading)>> {
+        let activity = &self.catalog.activity;
+        activity.files.fetch_add(paths.len(), Ordering::Relaxed);
         let readings = paths.into_par_iter().filter_map(|path| {
+            activity.files_read.fetch_add(1, Ordering::Relaxed);
             let file = self.source(&path)?;
             let estate = Recorder { overlay: self, asked: RefCell::default() };
             let incoming = self.changed.get(&path).and_then(|change| Some(change.as_ref()?.source));
