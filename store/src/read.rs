@@ -140,7 +140,7 @@ impl Store {
 fn parse(texts: Vec<text::Model>) -> Result<Vec<(Digest, Arc<Flow>)>, StoreError> {
     let parse = |row: &text::Model| {
         let model = native::read_trusted(&row.content).map_err(|error| StoreError::Damaged(error.message))?;
-        Ok((Digest::parse(&row.digest)?, Arc::new(model)))
+        Ok((Digest::parse(&row.digest)?, crate::held(model)))
     };
     // A few are not worth a wait for the pool, which a long search may fill.
     if texts.len() < CHUNK { texts.iter().map(parse).collect() } else { texts.par_iter().map(parse).collect() }

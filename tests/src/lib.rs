@@ -10,6 +10,8 @@ use std::sync::Arc;
 pub use database::Database;
 use serde_json::{Value, json};
 use tempfile::TempDir;
+use ureq::AsSendBody;
+use ureq::http::{Request, Response};
 
 /// A server on loopback, with a repository of its own that outlives [`Server::restart`].
 pub struct Server {
@@ -82,15 +84,34 @@ impl Server {
     }
 
     pub fn post_at(&self, route: &str, headers: &[(&str, &str)], body: &[u8]) -> (u16, Value) {
-        let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().new_agent();
-        let mut request = agent.post(format!("{}{route}", self.url));
+        let response = self.request("POST", route, headers, body);
+        (response.status().as_u16(), serde_json::from_str(response.body()).expect("the answer is JSON"))
+    }
+
+    pub fn get(&self, route: &str, headers: &[(&str, &str)]) -> Response<String> {
+        self.request("GET", route, headers, ())
+    }
+
+    /// It follows no redirect.
+    pub fn request(
+        &self,
+        method: &str,
+        route: &str,
+        headers: &[(&str, &str)],
+        body: impl AsSendBody,
+    ) -> Response<String> {
+        let agent =
+            ureq::Agent::config_builder().http_status_as_error(false).proxy(None).max_redirects(0).build().new_agent();
+        let mut request = Request::builder().method(method).uri(format!("{}{route}", self.url));
         if let Some(token) = &self.token {
             request = request.header("authorization", format!("Bearer {token}"));
         }
         let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
-        let mut response = request.send(body).expect("the server answers");
-        let body = response.body_mut().with_config().limit(u64::MAX).read_json().expect("the answer is JSON");
-        (response.status().as_u16(), body)
+        let response = agent.run(request.body(body).expect("the request is well formed")).expect("the server answers");
+        response.map(|mut body| {
+            let bytes = body.with_config().limit(u64::MAX).read_to_vec().expect("the answer is whole");
+            String::from_utf8_lossy(&bytes).into_owned()
+        })
     }
 
     /// The whole response.

@@ -22,7 +22,7 @@ const DRAIN: Duration = Duration::from_secs(2);
 pub(super) struct Places {
     pub requests: Room,
     pub sockets: Room,
-    bytes: Room,
+    pub bytes: Room,
 }
 
 /// As many places as a limit allows.

@@ -70,6 +70,7 @@ pub(super) async fn expose(State(server): State<Server>, headers: HeaderMap) -> 
         ("jobs_running", "Computations that run", running),
         ("jobs_waiting", "Computations that wait for their turn", waiting),
         ("requests_in_progress", "Requests that are being answered", server.places.requests.taken()),
+        ("body_bytes", "What their bodies hold so far", server.places.bytes.taken()),
         ("sockets", "Open WebSockets", server.places.sockets.taken()),
     ] {
         registry.register(name, help, ConstGauge::new(value as i64));

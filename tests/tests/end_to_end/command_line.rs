@@ -27,10 +27,7 @@ pub fn workplace() -> TempDir {
 
 /// What a command prints, and its exit code if it fails. Arguments are split at spaces.
 pub fn braid(folder: &TempDir, command: &str) -> String {
-    let output = Command::new(BINARY).args(command.split(' ')).current_dir(folder).output().unwrap();
-    let exit =
-        if output.status.success() { String::new() } else { format!("exit {}\n", output.status.code().unwrap()) };
-    String::from_utf8([output.stdout, output.stderr].concat()).unwrap() + &exit
+    crate::printed(Command::new(BINARY).args(command.split(' ')).current_dir(folder))
 }
 
 #[track_caller]
@@ -233,7 +230,7 @@ fn an_old_zip_beside_its_folder_overwrites_nothing() {
 
 #[test]
 fn a_running_server_is_reached_by_its_address_and_can_be_backed_up() {
-    let (folder, server) = (workplace(), server());
+    let (folder, server) = (workplace(), crate::sqlite_server());
     let (data, url) = (server.data_folder(), &server.url);
     assert!(braid(&folder, &format!("ingest shop --data {data}")).contains(&format!("--server {url}")));
     let report = braid(&folder, &format!("ingest shop --server {url} --json --tag eu --dialect POSTGRES"));

@@ -104,6 +104,9 @@ fn search_forgets_what_changed_and_survives_the_loss_of_its_index() {
     );
     ingest(&server, &[("a.sql", &load("other", 1))]);
     assert_eq!(search(&server, "customerSpend"), "b.sql");
-    server.restart(|folder| std::fs::remove_dir_all(folder.join("braid.db.search")).unwrap());
+    server.restart(|folder| {
+        let mut paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+        std::fs::remove_dir_all(paths.find(|path| path.extension().is_some_and(|it| it == "search")).unwrap()).unwrap();
+    });
     assert_eq!(search(&server, "customerSpend"), "b.sql");
 }

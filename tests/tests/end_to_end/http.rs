@@ -1,7 +1,7 @@
-use expect_test::expect;
+use braid_tests::Server;
 
 use crate::fixtures::load;
-use crate::{ingest, server};
+use crate::{BINARY, ingest, server};
 
 const JSON: (&str, &str) = ("content-type", "application/json");
 
@@ -23,29 +23,6 @@ fn only_json_from_this_machines_own_origin_is_answered() {
     assert_eq!(answer(&[JSON], r#"{"query": "{ nonsense }"}"#), "200 INVALID_INPUT");
     let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
     assert_eq!(agent.get(format!("{}/health", server.url)).call().unwrap().status(), 200);
-}
-
-#[test]
-fn a_request_past_a_limit_is_refused_and_the_server_goes_on() {
-    let server = server();
-    let doubling: String = (0..30).map(|n| format!("fragment f{n} on Query {{ ...f{0} ...f{0} }} ", n + 1)).collect();
-    let requests = [
-        "{ a ".repeat(200_000),
-        format!("{{ flow(name: {}) {{ name }} }}", "[".repeat(200_000)),
-        format!("{{ ...f0 }} {doubling} fragment f30 on Query {{ revision }}"),
-        "{ ...f } fragment f on Query { ...f }".to_owned(),
-    ];
-    expect![[r#"
-        LIMIT_EXCEEDED: a request nests at most 32 deep, and no fragment may hold itself
-        LIMIT_EXCEEDED: a request nests at most 32 deep, and no fragment may hold itself
-        LIMIT_EXCEEDED: a request selects at most 20000 fields
-        LIMIT_EXCEEDED: a request nests at most 32 deep, and no fragment may hold itself"#]]
-    .assert_eq(&requests.map(|query| server.refusal(&query)).join("\n"));
-    let brackets = "(".repeat(100);
-    let quoted = format!(
-        "{{ a: search(text: \"\\\"{brackets}\") {{ score }} # {brackets}\n a: search(text: \"\"\"\"{brackets}\"\"\") {{ score }} }}"
-    );
-    assert_eq!(server.ask(&quoted), serde_json::json!([]), "brackets in strings and comments do not count");
 }
 
 #[test]
@@ -79,4 +56,28 @@ fn fields_come_in_the_order_of_the_request_however_long_each_takes() {
         response.body_mut().read_to_string().unwrap(),
         r#"{"data":{"z":{"totalCount":0},"m":{"totalCount":0},"a":0}}"#
     );
+}
+
+#[test]
+fn a_name_that_the_server_was_given_is_its_own() {
+    let server = Server::start(BINARY, &["--allow-host", "braid.example"]);
+    let status = |headers: &[(&str, &str)]| server.post(&[&[JSON], headers].concat(), r#"{"query": "{ revision }"}"#).0;
+    assert_eq!(status(&[("host", "braid.example:8080"), ("origin", "http://braid.example:8080")]), 200);
+    assert_eq!(status(&[("origin", "https://braid.example")]), 200, "as behind a proxy");
+    assert_eq!(status(&[("origin", "https://braid.example:8443")]), 403);
+    assert_eq!(status(&[("host", "other.example"), ("origin", "http://other.example")]), 403);
+}
+
+#[test]
+fn a_batch_is_answered_in_its_order() {
+    let server = server();
+    let batch = serde_json::json!([
+        { "query": "{ revision }" },
+        { "query": "mutation($text: String) { ingest(files: [{ path: \"a.sql\", text: $text }]) { revision } }", "variables": { "text": load("a", 1) } },
+        { "query": "{ nonsense }" },
+        { "query": "{ revision }" },
+    ]);
+    let (status, answers) = server.post(&[JSON], &batch.to_string());
+    let data: Vec<_> = answers.as_array().unwrap().iter().map(|answer| crate::brief(&answer["data"])).collect();
+    assert_eq!((status, data.join(" ")), (200, "0 1 null 1".to_owned()));
 }

@@ -135,7 +135,7 @@ fn a_callee_is_missing_until_it_comes_and_again_when_it_goes() {
 
 #[test]
 fn a_password_never_reaches_the_disk() {
-    let mut server = server();
+    let mut server = crate::sqlite_server();
     let reports = ingest(&server, &[("copy.ktr", &transformation("SELECT id FROM orders", 0))]);
     assert_eq!(reports["files"][0]["status"], "COMPLETE", "an unknown connection type is no failure");
     server.restart(|folder| {

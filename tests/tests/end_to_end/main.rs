@@ -1,5 +1,6 @@
 //! Braid as its users meet it: the binary, its server and its command line. One test program links them all.
 
+mod access;
 mod advice;
 mod bpmn;
 mod command_line;
@@ -19,16 +20,22 @@ mod lineage;
 mod mappings;
 mod multi_flows;
 mod openlineage;
+mod operation;
 mod optimizer;
+mod overload;
 mod pages;
 mod patterns;
+mod postgres;
 mod published;
+mod purge;
 mod random_histories;
+mod recovery;
 mod refactoring;
 mod report;
 mod resemblance;
 mod stale_views;
 mod statistics;
+mod subscriptions;
 mod suggestions;
 mod usage;
 mod vendors;
@@ -41,6 +48,22 @@ const BINARY: &str = env!("CARGO_BIN_EXE_braid-under-test");
 
 fn server() -> Server {
     Server::start(BINARY, &[])
+}
+
+/// For tests that look into the data folder.
+fn sqlite_server() -> Server {
+    Server::start_on(None, BINARY, &[])
+}
+
+/// What a command prints, and its exit code if it fails.
+fn run(arguments: &[&str], flags: &[String]) -> String {
+    printed(std::process::Command::new(BINARY).args(arguments).args(flags))
+}
+
+fn printed(command: &mut std::process::Command) -> String {
+    let output = command.output().unwrap();
+    let exit = output.status.code().filter(|code| *code != 0).map(|code| format!("exit {code}\n"));
+    String::from_utf8([output.stdout, output.stderr].concat()).unwrap() + &exit.unwrap_or_default()
 }
 
 /// Imports texts by path, and gives the reports.

@@ -18,7 +18,7 @@ const EDGES: &str = "columnLineage { direct certain transformations source { nam
     target { name dataset { namespace name } } }";
 
 /// In the run of this day, `copy` fills `spend.spent` from a column of `orders`.
-fn event(kind: &str, day: u8, column: &str) -> Value {
+pub fn event(kind: &str, day: u8, column: &str) -> Value {
     let source = json!({ "namespace": "dw", "name": "orders", "field": column });
     json!({
         "eventType": kind,

@@ -124,9 +124,10 @@ fn an_adopted_version_stands_until_its_file_changes() {
         .assert_eq(&server.refusal(&adopting));
 
     ingest(&server, &[("late.sql", LATE)]);
-    server.restart(|folder| {
+    let repository = server.repository();
+    server.restart(|_| {
         for command in ["check", "rebuild", "check"] {
-            braid(&[command, "--data", folder.to_str().unwrap()]);
+            assert!(!crate::run(&[command], &repository).contains("exit"));
         }
     });
     assert_eq!(state(&server, "late.sql"), adopted);

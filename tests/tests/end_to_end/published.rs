@@ -49,14 +49,18 @@ fn the_committed_schemas_are_those_of_the_code() {
     expect_file!["../../../schema/flow.schema.json"].assert_eq(&braid(&["schema", "json"]));
 }
 
-/// A fixture is never written again. A later format adds one of its own.
+/// A fixture is never written again. A later format adds one of its own. On PostgreSQL it is moved there first.
 fn repository_of_format(version: u8) -> Server {
     let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("repositories/format-{version}.db"));
     let mut server = Server::start(BINARY, &[]);
+    let postgres = server.database().map(|database| database.url());
     server.restart(|folder| {
         std::fs::remove_dir_all(folder).unwrap();
         std::fs::create_dir(folder).unwrap();
         std::fs::copy(&fixture, folder.join("braid.db")).unwrap();
+        if let Some(url) = postgres {
+            braid(&["move", "--data", folder.to_str().unwrap(), "--to", &url]);
+        }
     });
     server
 }

@@ -138,9 +138,10 @@ fn a_refactored_version_stands_until_its_file_changes() {
     server.ask(&apply(&preview(&server, r#"name: "best""#)));
     let refactored = state(&server);
     ingest(&server, &[("eu.sql", &load("eu", 1))]);
-    server.restart(|data| {
+    let repository = server.repository();
+    server.restart(|_| {
         for command in ["check", "rebuild"] {
-            let output = Command::new(BINARY).args([command, "--data"]).arg(data).output().unwrap();
+            let output = Command::new(BINARY).arg(command).args(&repository).output().unwrap();
             assert!(output.status.success(), "{output:?}");
         }
     });

@@ -1,0 +1,73 @@
+//! Backups, restores and a disk that takes no more.
+
+use std::process::Command;
+
+use braid_tests::Server;
+use serde_json::{Value, json};
+
+use crate::fixtures::load;
+use crate::{BINARY, ingest, run, server};
+
+fn everything(server: &Server) -> Value {
+    let query = r#"{ history { nodes { revision at summary author } } search(text: "paid") { flow { name } }
+        flows { nodes { name versions { version source } } } }"#;
+    server.send(query, json!({}))
+}
+
+#[test]
+fn a_backup_of_a_running_server_restores_whole_and_overwrites_nothing() {
+    let (original, mut restored, folder) = (server(), server(), tempfile::tempdir().unwrap());
+    (1..=3).for_each(|n| _ = ingest(&original, &[("a.sql", &load("a", n)), (&format!("b{n}.sql"), &load("b", n))]));
+    let (saved, before) = (folder.path().to_str().unwrap(), everything(&original));
+    assert!(run(&["backup", saved], &original.repository()).starts_with("backed up"));
+    ingest(&original, &[("later.sql", &load("later", 1))]);
+    assert!(run(&["backup", saved], &original.repository()).contains("exists already"));
+    assert!(run(&["restore", saved], &original.repository()).contains("exists already"));
+
+    let repository = restored.repository();
+    restored.restart(|data| {
+        std::fs::remove_dir_all(data).unwrap();
+        assert!(run(&["restore", saved], &repository).starts_with("restored revision 3"));
+    });
+    assert_eq!(everything(&restored), before);
+    assert_eq!(run(&["check", "--server", &restored.url], &[]), "revision 3 is sound\n");
+    assert_eq!(ingest(&restored, &[("a.sql", &load("a", 9))])["revision"], 4);
+}
+
+#[test]
+fn a_damaged_backup_is_not_restored() {
+    let (mut server, to) = (crate::sqlite_server(), tempfile::tempdir().unwrap());
+    ingest(&server, &[("a.sql", &load("a", 1))]);
+    let repository = server.repository();
+    server.restart(|_| assert!(run(&["backup", to.path().to_str().unwrap()], &repository).starts_with("backed up")));
+    let path = to.path().join("braid.db");
+    let mut bytes = std::fs::read(&path).unwrap();
+    let at = bytes.windows(11).position(|it| it == b"INSERT INTO").unwrap();
+    bytes[at] = b'i';
+    std::fs::write(&path, bytes).unwrap();
+    let refusal =
+        run(&["restore", to.path().to_str().unwrap(), "--data", &format!("{}/new", to.path().display())], &[]);
+    assert!(refusal.contains("has changed since it was stored") && !to.path().join("new").exists(), "{refusal}");
+}
+
+/// A cap on the size of files stands in for the disk, which a test cannot fill.
+#[cfg(unix)]
+#[test]
+fn a_write_that_the_disk_refuses_fails_and_loses_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let data = ["--data".to_owned(), folder.path().to_str().unwrap().to_owned()];
+    let capped = ["-c", r#"trap '' XFSZ; ulimit -f 2000; exec "$@""#, "sh", BINARY, "serve"];
+    let (mut process, url) = braid_tests::spawn(Command::new("sh").args(capped).args(&data));
+    let ingest = |name: &str, padding: usize| {
+        let path = folder.path().join(name);
+        std::fs::write(&path, format!("-- {}\n{}", "x".repeat(padding), load("a", 1))).unwrap();
+        run(&["ingest", path.to_str().unwrap(), "--server", &url], &[])
+    };
+    let outputs = [ingest("before.sql", 0), ingest("long.sql", 3 << 20), ingest("after.sql", 0)];
+    process.kill().unwrap();
+    process.wait().unwrap();
+    assert_eq!(outputs.each_ref().map(|output| output.contains("exit 1")), [false, true, false], "{outputs:?}");
+    assert_eq!(run(&["check"], &data), "revision 2 is sound\n");
+    let names = run(&["query", "{ flows { nodes { name } } }"], &data);
+    assert!(names.contains("before.sql") && names.contains("after.sql") && !names.contains("long.sql"), "{names}");
+}
