@@ -11,8 +11,6 @@ use braid_schema::json::Extent;
 
 use crate::error::{Code, Error, Result};
 
-/// Of selections, fragments and values.
-pub(super) const MAX_DEPTH: usize = 64;
 /// About what a value takes in memory, besides its text.
 pub(super) const VALUE_BYTES: usize = 100;
 /// A word of a request's text costs the parser as much as this many values. A longer one counts by its letters, since

@@ -23,7 +23,7 @@ use crate::error::Error;
 const WEIGHTS: &[(usize, &str, &str)] = &[
     (1000, "Query", "aliasSuggestions draftImpact drift duplicateClusters estateSchedule findings flowsWithPattern"),
     (1000, "Query", "mappingExport patterns refactoringCandidates refactoringPlan refactoringPreview sharedPipelines"),
-    (1000, "Query", "similarPairs sourceToTarget templates"),
+    (1000, "Query", "check similarPairs sourceToTarget templates"),
     (1000, "MultiFlow", "bpmn cost dbt estimate json savings sql xlm"),
     (1000, "RefactoringPlan", "potential"),
     (1000, "EstateSchedule", "simulation"),

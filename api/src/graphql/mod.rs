@@ -53,6 +53,7 @@ pub(crate) use cluster::DuplicateKind;
 pub(crate) use enums::{Dialect, Format};
 pub(crate) use estimate::SavingOrder;
 use futures_util::Stream;
+pub(crate) use limits::check_body;
 pub(crate) use multi_flow::Objective;
 use mutation::Mutation;
 use query::Query;

@@ -13,7 +13,7 @@ use super::admission::{self, Held};
 use super::refusal::with_status;
 use super::{Refusal, Server};
 use crate::error::{Code, Result};
-use crate::graphql::error_of;
+use crate::graphql::{check_body, error_of};
 use crate::service::{Caller, compute, on_behalf_of};
 
 /// A body up to this length is parsed at once, and a longer one off the async threads.
@@ -50,6 +50,7 @@ fn is_json(request: &Request) -> bool {
 }
 
 fn parse(body: &[u8], is_batch: bool) -> Result<Vec<async_graphql::Request>> {
+    check_body(body)?;
     let invalid = |fault: serde_json::Error| match fault.classify() {
         Category::Data => Code::InvalidInput.because(
             "post a JSON object with a `query`, and optionally `variables` and `operationName`, or a list of such",

@@ -52,7 +52,7 @@ impl Progress {
 
 impl Service {
     pub fn progress(&self) -> Progress {
-        let (views, catalog) = (Vec::new(), self.catalog());
+        let (views, catalog) = (self.view_revisions(), self.catalog());
         let Activity { stage, files_read, files } = &catalog.activity;
         let stage = *stage.lock().unwrap_or_else(PoisonError::into_inner);
         let write = stage.map(|stage| (stage, files_read.load(Ordering::Relaxed), files.load(Ordering::Relaxed)));

@@ -92,10 +92,9 @@ impl Service {
     /// Brings memory up to a write that is on disk. The caller holds the writer's turn.
     pub(super) async fn apply(&self, write: &Write, event: Event) -> Result<()> {
         self.catalog.write().expect("no write was left half applied").apply(write, event);
-        let is_purge = self.catalog().last_purge == write.revision;
-        let forgetting = if is_purge { self.forget_purged().await } else { Ok(()) };
         self.written.send_replace(());
-        forgetting
+        let is_purge = self.catalog().last_purge == write.revision;
+        if is_purge { self.forget_purged().await } else { Ok(()) }
     }
 
     /// Plans a write and stores nothing. It waits for its turn, so that it does not keep a write from being applied.

@@ -106,7 +106,7 @@ impl Service {
     /// A view may keep the words and labels of flows that have left it, so a purge has all built afresh.
     pub(in crate::service) async fn scrub_views(&self) -> Result<()> {
         let purge = self.catalog().last_purge;
-        self.rebuild_search().await?;
+        self.rebuild_views().await?;
         Ok(self.snapshots.save(SCRUBBED, &purge)?)
     }
 
