@@ -1,7 +1,7 @@
 //! Finds the steps that a report means. Tools report their own steps, of which one may have become several.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use braid_schema::{Edge, Flow, Operation, StepId, Topology};
 
@@ -126,8 +126,11 @@ impl<'a> StepNames<'a> {
             Some((ids, true)) => Ok(ids.into_iter().filter(|id| !self.flow.step(*id).disabled).collect()),
             Some((ids, false)) => Err(Misfit::AmbiguousStep { step, ids: list(ids.iter().map(|id| id.0)) }),
             None => {
-                let names = self.flow.steps.iter().take(LISTED + 1).map(|step| format!("\"{}\"", step.name));
-                Err(Misfit::UnknownStep { step, known: list(names) })
+                // One step of the tool may have become several of one name.
+                let mut seen = HashSet::new();
+                let names = self.flow.steps.iter().filter(|step| seen.insert(&step.name)).take(LISTED + 1);
+                let names: Vec<_> = names.map(|step| format!("\"{}\"", step.name)).collect();
+                Err(Misfit::UnknownStep { step, known: list(names.into_iter()) })
             }
         }
     }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::client::Connection;
+use super::client::{Client, Connection};
 use super::output::{list, print_json, progress, say, text, warn};
 use crate::service::{clean_path, count};
 
@@ -37,7 +37,7 @@ pub(super) async fn run(Arguments { flow, out, overwrite, partial, json, connect
     let working = progress("exporting", None);
     let client = connection.open(false).await?;
     let name = match flow {
-        Some(given) => Some(client.flow_name(&given).await?),
+        Some(given) => Some(subflow_or_flow(&client, &given).await?),
         None => None,
     };
     let mut export = client.ask(QUERY, json!({ "flow": name })).await?["mappingExport"].take();
@@ -64,6 +64,15 @@ pub(super) async fn run(Arguments { flow, out, overwrite, partial, json, connect
     }
     list(&export["notes"]).iter().try_for_each(|note| say(text(note)))?;
     say("Braid imports these files to the same steps. It has not run them in their tool.")
+}
+
+/// A subflow also goes by the name that `braid refactor apply` gave it.
+async fn subflow_or_flow(client: &Client, given: &str) -> Result<String> {
+    let query = "query($name: String!) { refactoring(name: $name) { subflow { name } } }";
+    match client.ask(query, json!({ "name": given })).await?["refactoring"]["subflow"]["name"].as_str() {
+        Some(name) => Ok(name.to_owned()),
+        None => client.flow_name(given).await,
+    }
 }
 
 fn show_refusal(refusal: &Value) {

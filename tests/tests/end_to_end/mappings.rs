@@ -51,7 +51,7 @@ fn a_refactoring_is_written_to_a_folder_and_imports_to_the_same_lineage() {
     fs::write(folder.path().join("new/etl/us.ktr"), "mine").unwrap();
     shown += &braid(&server, "export-mappings us.ktr --out new --partial");
     assert_eq!(fs::read_dir(folder.path().join("new/etl")).unwrap().count(), 1);
-    shown += &braid(&server, "export-mappings us.ktr --out new --partial --overwrite");
+    shown += &braid(&server, "export-mappings clean --out new --partial --overwrite");
     expect![[r#"
         $ export-mappings --out new
         error: no Kettle or Hop flow is refactored
@@ -61,7 +61,7 @@ fn a_refactoring_is_written_to_a_folder_and_imports_to_the_same_lineage() {
         $ export-mappings us.ktr --out new --partial
         etl/uk.ktr, step "keep": cannot call subflows/clean.braid.json: its setting compare/condition/value/text is "refund" here and "sale" in etl/eu.ktr, and Kettle replaces no variables in it
         error: nothing was written, since new/etl/us.ktr exists: --overwrite replaces it
-        $ export-mappings us.ktr --out new --partial --overwrite
+        $ export-mappings clean --out new --partial --overwrite
         etl/uk.ktr, step "keep": cannot call subflows/clean.braid.json: its setting compare/condition/value/text is "refund" here and "sale" in etl/eu.ktr, and Kettle replaces no variables in it
         subflow  new/etl/clean.ktr
         caller   new/etl/eu.ktr
