@@ -41,6 +41,7 @@ pub(super) struct Form {
     pub(super) after: Vec<Part>,
 }
 
+#[derive(Clone)]
 pub(super) enum Part {
     Named(Named),
     /// Any number of steps in a row, up to `most`.
@@ -52,6 +53,7 @@ pub(super) enum Part {
 }
 
 /// Exactly one step.
+#[derive(Clone)]
 pub(super) struct Named {
     pub(super) tests: Tests,
     /// It must be there, and is no part of the match.
@@ -66,6 +68,7 @@ pub(super) enum Wildcard {
     SameStep,
 }
 
+#[derive(Clone)]
 pub(super) struct Branch {
     pub(super) parts: Vec<Part>,
     pub(super) least: usize,
@@ -79,9 +82,15 @@ pub(super) struct Branch {
 pub(super) type Tests = Vec<Test>;
 
 /// Holds if the step has any of the values.
+#[derive(Clone)]
 pub(super) enum Test {
+    /// Any step, and the flow's border. It ties together the branches of a pattern that names no step around them.
+    Tie,
     Optype(Vec<String>),
-    Type { datastore: bool, operator: bool },
+    Type {
+        datastore: bool,
+        operator: bool,
+    },
     Implementation(Vec<String>),
     Trait(Vec<Trait>),
     VendorType(Regex),
@@ -102,13 +111,55 @@ impl Entry {
 }
 
 impl Form {
-    /// `None` if no step outside the forks is named.
-    pub(super) fn new(mut parts: Vec<Part>) -> Option<Self> {
-        let first = parts.iter().position(|part| matches!(part, Part::Named(_)))?;
-        let after = parts.split_off(first + 1);
-        let Part::Named(pivot) = parts.pop()? else { return None };
+    /// The ways to search for a pattern. Where no step outside its forks is named, the pivot is whatever its branches
+    /// leave together or meet at.
+    pub(super) fn all(mut parts: Vec<Part>) -> Vec<Self> {
+        let named = parts.iter().enumerate().find_map(|(at, part)| match part {
+            Part::Named(named) => Some((at, named.clone())),
+            _ => None,
+        });
+        if let Some((at, pivot)) = named {
+            let after = parts.split_off(at + 1);
+            parts.truncate(at);
+            reverse(&mut parts);
+            return vec![Self { before: parts, pivot, after }];
+        }
+        let tied = |before, after| Self { before, pivot: Named { tests: vec![Test::Tie], is_outside: true }, after };
+        if !parts.iter().any(|part| matches!(part, Part::Fork(_))) {
+            let branch = Branch { parts, least: 1, repeats: false, alike: false };
+            return vec![tied(Vec::new(), vec![Part::Fork(vec![branch])])];
+        }
+        // A branch that may stand alone needs nothing to tie it to.
+        let mut forms = Vec::new();
+        if let [Part::Fork(branches)] = &parts[..]
+            && let [only @ Branch { least: ..=1, .. }] = &branches[..]
+        {
+            forms = Self::all(only.parts.clone());
+            if !only.repeats {
+                return forms;
+            }
+        }
+        forms.push(tied(Vec::new(), parts.clone()));
         reverse(&mut parts);
-        Some(Self { before: parts, pivot, after })
+        forms.push(tied(parts, Vec::new()));
+        forms
+    }
+}
+
+impl Part {
+    /// Whether it names only steps that are no part of a match.
+    pub(super) fn is_outside(&self) -> bool {
+        match self {
+            Self::Named(named) => named.is_outside,
+            Self::Run { .. } => false,
+            Self::Fork(branches) => branches.iter().flat_map(|branch| &branch.parts).all(Self::is_outside),
+        }
+    }
+}
+
+impl Named {
+    pub(super) fn is_tie(&self) -> bool {
+        matches!(self.tests[..], [Test::Tie])
     }
 }
 

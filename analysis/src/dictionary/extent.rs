@@ -53,7 +53,9 @@ fn gather(
                 };
                 let Found { steps, named } = found.entry(last).or_default();
                 steps.extend(inside.clone().map(|(step, _)| step));
-                named.extend(inside.filter(|(_, role)| *role == Role::Named).map(|(step, _)| step));
+                // Wildcards alone fit every part of what they fit, so all their steps count as named.
+                let is_vague = trail.visits.iter().all(|(_, role)| *role != Role::Named);
+                named.extend(inside.filter(|(_, role)| is_vague || *role != Role::Filler).map(|(step, _)| step));
             }
         }
     }

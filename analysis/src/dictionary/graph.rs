@@ -2,6 +2,7 @@
 //!
 //! The model copies rows without a step for it and rejects them on an edge, where a pattern needs something to name. So
 //! a `Splitter` stands wherever a port leads to several steps, and a `Rejects` on each way out for rejected rows.
+//! One more vertex, the border, is before all the steps that begin the flow and after all that end it. No way leads to it.
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -18,6 +19,7 @@ use super::traits::{Facts, Trait, rejects};
 const MAX_TABLE_STEPS: usize = 16;
 /// A longer name passes no test, so that a test is always little work.
 const MAX_NAME_BYTES: usize = 1_000;
+const BORDER: &str = "Border";
 
 pub(super) struct Graph<'a> {
     pub(super) flow: &'a Flow,
@@ -56,7 +58,15 @@ impl<'a> Graph<'a> {
         };
         let mut graph = Self { flow, topology, vertices: flow.step_ids().map(vertex).collect(), places };
         flow.step_ids().filter(|&id| !flow.step(id).disabled).for_each(|id| graph.link_outputs(id, &facts));
+        graph.add_border();
         graph
+    }
+
+    fn add_border(&mut self) {
+        let (steps, topology) = (|| self.flow.step_ids(), self.topology);
+        let next = steps().filter(|&id| topology.incoming(id).is_empty()).map(StepId::index).collect();
+        let previous = steps().filter(|&id| topology.outgoing(id).is_empty()).map(StepId::index).collect();
+        self.vertices.extend(topology.order().first().map(|&id| Vertex { next, previous, ..Vertex::new(id, BORDER) }));
     }
 
     fn link_outputs(&mut self, id: StepId, facts: &Facts<'_>) {
@@ -125,10 +135,14 @@ impl<'a> Graph<'a> {
 
     pub(super) fn passes(&self, vertex: usize, tests: &[Test]) -> bool {
         let (step, vertex) = (self.step(vertex), &self.vertices[vertex]);
+        if vertex.optype == BORDER {
+            return matches!(tests, [Test::Tie]);
+        }
         let has = |values: &[String], own: &str| values.iter().any(|value| value.eq_ignore_ascii_case(own));
         let vendor_type = step.and_then(|step| step.vendor_type.as_deref());
         let operation = step.map(|step| &step.operation);
         tests.iter().all(|test| match test {
+            Test::Tie => true,
             Test::Optype(values) => {
                 let stated = vendor_type.filter(|_| matches!(operation, Some(Operation::Opaque(_))));
                 let mapped = vertex.mapping.as_ref().map(|entry| &*entry.name);

@@ -48,6 +48,8 @@ pub(super) struct Trail {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
     Named,
+    /// Named by a test that every step passes.
+    Any,
     Filler,
     Outside,
 }
@@ -111,12 +113,16 @@ impl<'a, 'b> Search<'a, 'b> {
 
     fn visit(&mut self, trail: &Trail, vertex: usize, named: &Named) -> Result<Option<Trail>, Spent> {
         self.budget.spend(1)?;
-        let table = self.graph.vertices[vertex].table.filter(|_| self.entry.same_table);
+        let table = self.graph.vertices[vertex].table.filter(|_| self.entry.same_table && !named.is_tie());
         let is_disabled = self.graph.step(vertex).is_some_and(|step| step.disabled);
         if is_disabled || !agree(trail.table, table) || !self.graph.passes(vertex, &named.tests) {
             return Ok(None);
         }
-        let role = if named.is_outside { Role::Outside } else { Role::Named };
+        let role = match named {
+            Named { is_outside: true, .. } => Role::Outside,
+            Named { tests, .. } if tests.is_empty() => Role::Any,
+            _ => Role::Named,
+        };
         let longer = self.extended(trail, [(vertex, role)], vec![vertex])?;
         Ok(Some(Trail { table: trail.table.or(table), ..longer }))
     }

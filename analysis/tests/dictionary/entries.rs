@@ -53,6 +53,66 @@ fn parallel_flows_nest() {
     .assert_eq(&list(&with(&entry(&pattern, r#""bpmnElement": "subProcess""#)), &flow, &[]));
 }
 
+/// The steps of each match of a pattern, a line each.
+fn matched(pattern: &str, chains: &str) -> String {
+    let (flow, dictionary) =
+        (flow(chains), with(&entry(pattern, r#""whiteList": {"optype": "Filter"}, "bpmnElement": []"#)));
+    let listed = list(&dictionary, &flow, &[]);
+    let own = listed.lines().filter(|line| line.starts_with("mine")).filter_map(|line| line.split_once(": "));
+    own.map(|(_, steps)| steps).collect::<Vec<_>>().join("; ")
+}
+
+#[test]
+fn parallel_flows_alone_leave_one_step_or_meet_at_one() {
+    let sorts = r#"{"parallelFlows": {"repeat": ">1", "sequence": [{"optype": "Filter"}, {"optype": "Sort"}]}}"#;
+    let both = "filter1, sort1, filter2, sort2";
+    assert_eq!(matched(sorts, "read > filter1 > sort1 > insert1; read > filter2 > sort2 > insert2"), both);
+    assert_eq!(matched(sorts, "read1 > filter1 > sort1 > join; read2 > filter2 > sort2 > join"), both);
+    assert_eq!(matched(sorts, "read > filter1 > sort1 > join; read > filter2 > sort2 > join"), both, "found once");
+    assert_eq!(
+        matched(sorts, "read1 > sort1 > filter1 > join; read2 > sort2 > filter2 > join"),
+        "",
+        "the order counts"
+    );
+    assert_eq!(matched(sorts, "read > filter1 > sort1 > filter2 > sort2 > insert"), "", "one follows the other");
+}
+
+#[test]
+fn parallel_flows_alone_may_begin_or_end_the_flow_together() {
+    let pair = |first, second| format!(r#"{{"parallelFlows": [{{"sequence": {first}}}, {{"sequence": {second}}}]}}"#);
+    let chains = "read1 > sort > insert; read2 > filter > update";
+    let (read, sort) = (r#"{"optype": "TableInput"}"#, r#"{"optype": "Sort"}"#);
+    assert_eq!(matched(&pair(format!("[{read}, {sort}]"), read), chains), "read1, sort, read2");
+    let write = r#"{"optype": "TableOutput"}"#;
+    assert_eq!(matched(&pair(write.to_owned(), write), chains), "insert, update");
+}
+
+#[test]
+fn a_single_parallel_flow_is_a_sequence() {
+    let copy = r#""sequence": [{"optype": "TableInput"}, {"optype": "TableOutput"}]"#;
+    let chains = "read1 > insert1; read2 > insert2";
+    assert_eq!(matched(&format!(r#"{{"parallelFlows": {{{copy}}}}}"#), chains), "read1, insert1; read2, insert2");
+    let all = format!(r#"{{"parallelFlows": {{"repeat": ">=1", {copy}}}}}"#);
+    assert_eq!(matched(&all, chains), "read1, insert1, read2, insert2");
+}
+
+#[test]
+fn wildcards_alone_take_the_most_that_they_can_and_do_not_nest() {
+    let tree = "read > filter1 > filter2 > sort > filter3; filter2 > insert";
+    assert_eq!(matched(r#"{"sequence": "$whiteList"}"#, tree), "filter1, filter2; filter3");
+    let all = "read, filter1, filter2, sort, filter3, insert";
+    assert_eq!(matched(r#"{"sequence": [{"type": "$anyValue"}, "$anyType"]}"#, tree), all);
+    assert_eq!(matched(r#"{"sequence": "$anyType"}"#, tree), all);
+}
+
+#[test]
+fn parallel_flows_that_fit_in_every_order_are_cut_short() {
+    let pattern = format!(r#"{{"parallelFlows": [{}]}}"#, [r#"{"sequence": {"optype": "Sort"}}"#; 12].join(", "));
+    let fan: Vec<_> = (0..40).map(|n| format!("read > sort{n}")).collect();
+    let found = translate(&with(&entry(&pattern, r#""bpmnElement": []"#)), &flow(&fan.join(";")), &[]);
+    assert_eq!(found.cut_short, ["mine"]);
+}
+
 #[test]
 fn a_direct_mapping_beats_a_built_in_one_and_is_a_type_for_patterns() {
     let dictionary = with(
@@ -92,7 +152,7 @@ fn a_fault_is_told_with_its_place() {
         entry(sort, r#""bpmnElement": {"name": "task", "attributes": [{"name": "name", "value": "$guess"}]}"#),
         entry(r#"[{"sequence": [{"s1": {"name": "type", "values": [{"value": "Table"}]}}]}]"#, task),
         entry(r#"[{"sequence": [{"optype": "Sort"}, "$whiteList"]}]"#, task),
-        entry(r#"[{"sequence": ["$anyType"]}]"#, task),
+        entry("[]", task),
         entry(r#"[{"parallelFlows": [{"repeat": "2", "sequence": "$anyType"}]}]"#, task),
         entry(r#"[{"sequence": [{"optype": []}]}]"#, task),
         entry(&deep, task),
@@ -112,7 +172,7 @@ fn a_fault_is_told_with_its_place() {
         line 3, at $.bpmnElement.attributes[0].value: "$guess" is not a keyword; known are $graph, $create
         line 2, at $.pattern[0].sequence[0].s1.values[0].value: "Table" is not a type; known are Datastore, Operator
         line 2, at $.pattern[0].sequence[1]: the entry has no whiteList
-        line 2, at $.pattern: a pattern needs a step outside its parallelFlows that is no wildcard
+        line 2, at $.pattern: a pattern needs a sequence or parallelFlows
         line 2, at $.pattern[0].parallelFlows[0].repeat: "2" is not a value of repeat; known are =1, >1, >=1, >=0
         line 2, at $.pattern[0].sequence[0].optype: expected 1 to 64 values
         line 2, at $.pattern.parallelFlows.parallelFlows.parallelFlows.parallelFlows.parallelFlows: they nest at most 4 deep

@@ -70,7 +70,8 @@ fn entry(value: &Value<'_>) -> Result<Option<Entry>, Fault> {
     let (white_list, black_list) = (patterns.list(white_list)?, patterns.list(black_list)?);
     patterns.has_white_list = !white_list.is_empty();
     let forms = [pattern].into_iter().chain(alternatives.iter().flat_map(Value::items));
-    let forms = forms.map(|form| patterns.form(&form)).collect::<Result<Vec<_>, Fault>>()?;
+    let forms = forms.map(|form| patterns.forms(&form)).collect::<Result<Vec<_>, Fault>>()?;
+    let forms: Vec<_> = forms.into_iter().flatten().collect();
     let is_one_step = matches!(&forms[..], [only] if only.before.is_empty() && only.after.is_empty());
     let title = line(title)?.filter(|title| !title.is_empty()).unwrap_or_else(|| name.clone());
     Ok(Some(Entry {

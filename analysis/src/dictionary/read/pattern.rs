@@ -26,16 +26,18 @@ pub(super) struct Patterns {
 }
 
 impl Patterns {
-    pub(super) fn form(&mut self, value: &Value<'_>) -> Result<Form, Fault> {
+    pub(super) fn forms(&mut self, value: &Value<'_>) -> Result<Vec<Form>, Fault> {
         let mut parts = Vec::new();
         for item in value.items() {
             parts.extend(self.parts(item.object()?, 0)?);
         }
-        if parts.iter().all(|part| matches!(part, Part::Named(Named { is_outside: true, .. }))) && !parts.is_empty() {
+        if parts.is_empty() {
+            return Err(value.fault("a pattern needs a sequence or parallelFlows"));
+        }
+        if parts.iter().all(Part::is_outside) {
             return Err(value.fault("all its steps are outside, so a match would hold none"));
         }
-        Form::new(parts)
-            .ok_or_else(|| value.fault("a pattern needs a step outside its parallelFlows that is no wildcard"))
+        Ok(Form::all(parts))
     }
 
     /// A step is on a list if it passes any of its items.
