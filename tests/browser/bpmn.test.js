@@ -2,6 +2,7 @@
 // folders in `BPMN_FOLDERS`, which are parted as in `PATH`.
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { delimiter, join } from "node:path";
 import { after, before, test } from "node:test";
@@ -78,6 +79,15 @@ test("a multi-flow", { skip: FOLDERS !== undefined }, async () => {
   const { multiFlow } = await server.ask(`{ multiFlow(name: "estate") { ${VIEWS} } }`);
   assert.match(multiFlow.collapsed.xml, /Shared by/);
   assert.deepEqual(await faults("estate", multiFlow), []);
+});
+
+test("a voter", { skip: FOLDERS !== undefined }, async () => {
+  const example = readFileSync(join(ROOT, "tests/diagrams/enhanced_example.xml"), "utf8");
+  const file = { path: "voter.xml", text: example.replace(/(Union 2<\/name>.*<optype>)Union/, "$1Voter") };
+  await server.ask("mutation($file: FileInput!) { ingest(files: [$file]) { revision } }", { file });
+  const { flow } = await server.ask(`{ flow(name: "voter.xml") { ${VIEWS} } }`);
+  assert.match(flow.plain.xml, /eventBasedGateway/);
+  assert.deepEqual(await faults("voter", flow), []);
 });
 
 test("a collapsed sub-process opens, and no rule need be off", { skip: FOLDERS !== undefined }, async () => {

@@ -121,7 +121,10 @@ impl<'a> Ways<'a> {
             }
         }
         let is_last = matches!(node.symbol, Symbol::Event(Position::End, _));
-        [(!is_last).then_some(onward), node.boundary.map(|_| aside)].into_iter().flatten().collect()
+        // This gateway takes one event and drops the others, and BPMN asks that it show a second way out.
+        let is_race = node.symbol == Symbol::Gateway(Gateway::EventBased);
+        let dropped = is_race.then(|| branch(from, "not chosen".to_owned(), Guard::None, Vec::new()));
+        [(!is_last).then_some(onward), node.boundary.map(|_| aside), dropped].into_iter().flatten().collect()
     }
 
     /// `is_open` adds a way for when no case holds.

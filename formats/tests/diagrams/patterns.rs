@@ -197,11 +197,12 @@ fn a_replaced_mapping_changes_the_picture() {
     expect![[r#"
         step_0 task "Read orders" -> split_5 -> step_0_note
         step_1 businessRuleTask "Keep orders where status is open" -> step_2
-        step_2 eventBasedGateway "Majority" -> step_3
-        step_3 task "Add rows to sales" writes sales -> end_6
+        step_2 eventBasedGateway "Majority" -> step_3 -> end_6 [not chosen]
+        step_3 task "Add rows to sales" writes sales -> end_7
         start_4 startEvent "Start" -> step_0
         split_5 parallelGateway -> step_1 -> step_2
         end_6 endEvent "End"
+        end_7 endEvent "End"
         step_0_note textAnnotation "Runs at night"
     "#]]
     .assert_eq(&elements(&draw(&flow.flow, &entries, &Wishes::default())));
