@@ -7,6 +7,10 @@ use crate::canvas::Outcome;
 use crate::datastage::library::JOB;
 use crate::datastage::lowering::{Lowering, is_macro};
 
+/// What the editors call a new activity, before its number.
+const STOCK_NAMES: [&str; 5] =
+    ["Run DataStage job", "Run Pipelines job", "Run Pipelines component", "Job_Activity", "Routine_Activity"];
+
 pub(super) fn run_job(lowering: &mut Lowering<'_>) -> Outcome {
     let stage = lowering.stage();
     if stage.settings.has("computed.job") {
@@ -51,7 +55,10 @@ fn likely_flow<'a>(lowering: &Lowering<'a>) -> Option<&'a str> {
 }
 
 pub(super) fn run_routine(lowering: &mut Lowering<'_>, name: &str) -> Outcome {
+    let own = lowering.stage().name.trim_end_matches(|it: char| it.is_ascii_digit() || " _-".contains(it));
     let call = match name.trim_start_matches("DSU.") {
+        "" if STOCK_NAMES.contains(&own) => return Err("the file does not say what it runs".into()),
+        // An activity is mostly named after what it runs.
         "" => {
             lowering.warn("MISSING_CALLEE", "the file does not say what it runs");
             Call { callee: lowering.stage().name.clone(), missing: true, ..Call::default() }

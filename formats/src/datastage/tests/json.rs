@@ -263,3 +263,11 @@ fn a_job_without_its_id_is_guessed_from_those_that_the_editor_has_shown() {
     "#]]
     .assert_eq(&show(&files));
 }
+
+#[test]
+fn the_stock_name_of_an_activity_is_no_callee() {
+    let nodes =
+        [activity("Run DataStage job 2", "run-datastage-job", json!([{"name": "job", "value": ""}]), json!([]))];
+    let shown = show(&[("nightly.json", &lone(&nodes, json!({})))]);
+    assert!(shown.starts_with("0: opaque") && !shown.contains("MISSING_CALLEE"), "{shown}");
+}
