@@ -61,6 +61,16 @@ impl<'a> Names<'a> {
     fn qualified(&self, column: ColumnId) -> String {
         self.table(column).map_or_else(|| self.bare(column), |table| format!("{table}.{}", self.bare(column)))
     }
+
+    /// A column's name, with what tells it from others of that name among these: its table, or else the step that makes it.
+    pub fn among(&self, column: ColumnId, others: &[ColumnId], name: String) -> String {
+        let rivals: Vec<_> =
+            others.iter().filter(|it| **it != column && self.bare(**it) == self.bare(column)).collect();
+        let maker = || self.flow.steps.iter().find(|step| step.operation.writes().contains(&column));
+        let table = self.table(column).filter(|own| rivals.iter().all(|rival| self.table(**rival) != Some(own)));
+        let qualifier = (!rivals.is_empty()).then(|| table.or_else(|| Some(&maker()?.name))).flatten();
+        qualifier.map_or_else(|| name.clone(), |qualifier| format!("{qualifier}.{name}"))
+    }
 }
 
 impl Tree {
@@ -89,7 +99,8 @@ impl Tree {
     }
 
     pub fn word(&self, hole: &Hole<'_>, names: &Names<'_>) -> Wording {
-        let text = readable(hole.expr).spell(&|column| names.bare(column));
+        let columns: Vec<_> = hole.expr.columns().collect();
+        let text = readable(hole.expr).spell(&|column| names.among(column, &columns, names.bare(column)));
         let within = readable(&self.normal).spell(&|column| names.qualified(column));
         Wording { within: (within != text).then_some(within), text }
     }

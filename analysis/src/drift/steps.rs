@@ -116,7 +116,14 @@ impl<'a> Reading<'a> {
 
     fn describe(&self, id: StepId) -> String {
         let step = self.flow.step(id);
-        let meaning = self.flow.describe(id);
+        let read = step.operation.reads();
+        let name = |column| {
+            let (own, is_read) = (self.flow.column(column).name.clone(), read.contains(&column));
+            if is_read { self.names.among(column, &read, own) } else { own }
+        };
+        let mut meaning = step.operation.describe(&name);
+        meaning.extend(step.settings.iter().map(|(name, value)| format!("; {name} = {value}")));
+        meaning.extend(step.disabled.then_some(" (disabled)"));
         if step.kind() == StepKind::Opaque { format!("{}: {meaning}", step.label()) } else { meaning }
     }
 }

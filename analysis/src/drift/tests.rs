@@ -171,3 +171,20 @@ fn any_history_of_changes_gives_what_a_fresh_index_gives() {
     }
     assert!(findings > 40);
 }
+
+#[test]
+fn columns_of_one_name_are_told_apart() {
+    let join = |rest: &str| {
+        flow(&format!("INSERT INTO changed SELECT n.id FROM fresh n JOIN kept o ON n.id = o.id WHERE {rest}"))
+    };
+    check(
+        ["n.city <> o.city", "n.city = o.city"].map(join),
+        expect!["Flow Operator: a [fresh.city <> kept.city] against b [fresh.city = kept.city]"],
+    );
+    check(
+        ["n.city <> o.city", "n.zip <> o.zip"].map(join),
+        expect![
+            "Flow Step: a [keep rows where fresh.city <> kept.city] against b [keep rows where fresh.zip <> kept.zip]"
+        ],
+    );
+}
