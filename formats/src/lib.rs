@@ -22,7 +22,7 @@ mod secrets;
 mod sql;
 pub mod sql_export;
 mod ssis;
-mod talend;
+pub mod talend;
 pub mod xlm;
 mod xml;
 

@@ -16,6 +16,14 @@ pub(super) struct Census<'a> {
     /// Those of variables too.
     pub datasets: BTreeMap<DatasetKey, Users>,
     pub names: ShortNames,
+    pub excluded: Excluded<'a>,
+}
+
+/// The names of the flows that the user left out, by what they use.
+#[derive(Default)]
+pub(super) struct Excluded<'a> {
+    pub readers: BTreeMap<DatasetKey, Vec<&'a str>>,
+    pub callers: BTreeMap<&'a str, Vec<&'a str>>,
 }
 
 pub(super) struct Counted<'a> {
@@ -60,7 +68,12 @@ impl<'a> Census<'a> {
             Counted { member, references, reads, writes, callees, callers, disabled_calls }
         });
         let names = ShortNames::of(estate.flows.iter().map(|it| &it.name));
-        let mut census = Self { estate, flows: counted.collect(), datasets: BTreeMap::new(), names };
+        let mut excluded = Excluded::default();
+        for (name, References { reads, calls, .. }) in &estate.excluded {
+            reads.iter().for_each(|dataset| excluded.readers.entry(dataset.key()).or_default().push(name));
+            calls.iter().for_each(|callee| excluded.callers.entry(&callee.name).or_default().push(name));
+        }
+        let mut census = Self { estate, flows: counted.collect(), datasets: BTreeMap::new(), names, excluded };
         (0..estate.flows.len()).for_each(|flow| census.link_calls(flow));
         let filled: Vec<_> = census.flows.par_iter().map(|flow| census.filled_by(flow)).collect();
         for ((position, flow), filled) in census.flows.iter().enumerate().zip(filled).filter(|it| !it.0.1.is_test) {

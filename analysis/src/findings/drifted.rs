@@ -4,9 +4,9 @@ use braid_schema::Operation;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::Place;
 use super::census::Census;
 use super::names::is_part_of;
+use super::{Place, Template};
 use crate::drift::{self, Difference, Drift, DriftEntry, DriftIndex, Scope};
 
 #[derive(Debug, Clone, Serialize)]
@@ -18,6 +18,11 @@ pub struct Drifted {
     /// They differ by an operator, which is seldom meant.
     #[serde(skip)]
     pub by_operator: bool,
+    /// They differ by an operator, or a few differ from most by a step. Copies that differ by a constant are mostly meant to.
+    #[serde(skip)]
+    pub is_suspect: bool,
+    #[serde(skip)]
+    is_of_whole_flows: bool,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -36,6 +41,15 @@ pub(super) fn find(census: &Census<'_>) -> Vec<Drifted> {
     let mut index = DriftIndex::default();
     entries.into_iter().for_each(|(name, entry)| index.insert(name, entry));
     index.drift(|_| true).par_iter().filter(|drift| !is_of_own_parts(drift)).map(in_words).collect()
+}
+
+/// Flows of one template differ by a step where that step is all the work that one of them adds to it.
+pub(super) fn excuse_scaffolding(drift: &mut [Drifted], templates: &[Template]) {
+    for drift in drift.iter_mut().filter(|drift| drift.is_suspect && drift.is_of_whole_flows && !drift.by_operator) {
+        let places = || drift.variants.iter().flat_map(|variant| &variant.places);
+        drift.is_suspect =
+            !templates.iter().any(|it| places().all(|place| it.flows.binary_search(&place.flow).is_ok()));
+    }
 }
 
 /// Copies of a package each call their own data flow, which is no difference.
@@ -64,5 +78,11 @@ fn in_words(drift: &Drift) -> Drifted {
         title: format!("Copies of one {} differ by {difference}", format!("{:?}", drift.scope).to_lowercase()),
         variants: variants.collect(),
         by_operator: drift.difference == Difference::Operator,
+        is_of_whole_flows: drift.scope == Scope::Flow,
+        is_suspect: match drift.difference {
+            Difference::Operator => true,
+            Difference::Step => drift.has_majority(),
+            Difference::Constant => false,
+        },
     }
 }

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::census::Census;
 use super::launch::are_named;
 use super::words::{counted, doing, number, percent, sentences, unless_none};
-use super::{File, FileStatus, Findings, Item, MissingKind, Topic, Verdict};
+use super::{EARLIER_VERSION, File, FileStatus, Findings, Item, MissingKind, Topic, Verdict};
 use crate::similarity::duplicates::ClusterKind;
 
 #[derive(Debug, Clone, Serialize)]
@@ -84,9 +84,12 @@ impl Findings {
 fn read(findings: &Findings) -> Figure {
     let [whole, partial, excluded] =
         [FileStatus::Complete, FileStatus::Partial, FileStatus::Excluded].map(|it| findings.files(it, false).count());
+    let skipped = findings.files(FileStatus::Skipped, false);
+    let earlier = skipped.filter(|file| file.diagnostics.iter().any(|it| it.code == EARLIER_VERSION)).count();
     let detail = [
         Some(format!("{} in {}.", counted(findings.steps.total, "step"), counted(whole + partial, "file"))),
         unless_none(excluded, |count| format!("The settings exclude {}.", counted(count, "file"))),
+        unless_none(earlier, |count| format!("{} left out.", doing(count, "earlier version", "are"))),
     ];
     Figure {
         detail: sentences(detail),
@@ -137,7 +140,7 @@ fn missing(findings: &Findings, census: &Census<'_>) -> Figure {
         tests: Some(of_kind(MissingKind::Flow).filter(|it| it.flows.is_empty()).count()),
         method: "Flows, procedures and scripts that are called and are not among the files. A table counts as lacking a \
             writer only if the estate writes over three quarters of its schema. Others are taken to be sources.",
-        ..Figure::new(Topic::Missing, "Missing", count(MissingKind::Flow), "part")
+        ..Figure::new(Topic::Missing, "Missing", count(MissingKind::Flow), "called flow")
     }
 }
 

@@ -6,6 +6,9 @@ use braid_schema::{Diagnostic, Severity};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
+/// The code of the note on a file that was skipped because a later version stands for it.
+pub const EARLIER_VERSION: &str = "EARLIER_VERSION";
+
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct File {

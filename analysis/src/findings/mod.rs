@@ -34,7 +34,7 @@ pub use connections::{Connection, Remark};
 pub use copies::{Cluster, ClusterMember, Template};
 pub use drifted::{Drifted, Variant};
 pub use figures::{Figure, StepShares};
-pub use files::{File, FileStatus};
+pub use files::{EARLIER_VERSION, File, FileStatus};
 pub use highlights::{Highlight, Topic};
 pub use inside::{HiddenRead, RowQuery};
 pub use inventory::{Grade, Item};
@@ -51,12 +51,14 @@ pub use waves::WavePlace;
 
 use crate::Cancel;
 use crate::consolidation::RunTime;
-use crate::lineage::LineageIndex;
+use crate::lineage::{LineageIndex, References};
 
 /// What the findings are about.
 pub struct Estate {
     /// In name order, without those that the user left out.
     pub flows: Vec<Member>,
+    /// What those that the user left out refer to.
+    pub excluded: Vec<(Arc<str>, References)>,
     /// In the order of their paths.
     pub files: Vec<File>,
     /// The tests were told by their names, and not by the user.
@@ -145,7 +147,7 @@ impl Findings {
     /// What a cancelled search gives is incomplete, and must not be kept.
     pub fn of(estate: &Estate, budget: Budget, cancel: &Cancel) -> Self {
         let census = Census::of(estate);
-        let (mut copies, mut drift, mut uses) = Default::default();
+        let (mut copies, mut drift, mut uses): (_, Vec<_>, _) = Default::default();
         rayon::scope(|scope| {
             scope.spawn(|_| copies = copies::find(&census, budget, cancel));
             scope.spawn(|_| drift = drifted::find(&census));
@@ -158,6 +160,7 @@ impl Findings {
             });
         });
         let (copies::Copies { clusters, templates, cuts }, (missing, assessment)) = (copies, uses);
+        drifted::excuse_scaffolding(&mut drift, &templates);
         let retirement::Assessment { retirement, doubts, entry_points, is_retired } = assessment;
         let (savings, mut findings) = rayon::join(
             || savings::find(&census, &is_retired, &clusters, budget, cancel),
@@ -194,6 +197,11 @@ impl Findings {
         findings.figures = figures::of(&findings, &census);
         findings.highlights = highlights::of(&findings, &census);
         Self { short_names: census.names, ..findings }
+    }
+
+    /// `missing` in two: what the estate lacks, and what it only takes from outside.
+    pub fn gaps_and_sources(&self) -> (&[Missing], &[Missing]) {
+        self.missing.split_at(self.missing.partition_point(|it| it.kind != MissingKind::Source))
     }
 }
 

@@ -10,8 +10,10 @@ import { pager, paging, table } from "../components/table.js";
 import { caveats, downloads, FIGURE, topicAddress } from "./findings/summary.js";
 import { TOPICS } from "./findings/topics.js";
 
+/** @import { Topic } from "./findings/topics.js" */
+
 const AT_ONCE = 25;
-const NAMES = /** @type {Api.FindingTopic[]} */ (Object.keys(TOPICS));
+const NAMES = /** @type {Topic[]} */ (Object.keys(TOPICS));
 
 export default async function () {
   return [
@@ -34,7 +36,7 @@ async function content() {
     } }`,
     paging(AT_ONCE),
   );
-  const link = (/** @type {Api.FindingTopic} */ name) =>
+  const link = (/** @type {Topic} */ name) =>
     h(
       "a",
       { href: topicAddress(name), "aria-current": name === chosen ? "page" : null },

@@ -25,6 +25,7 @@ use self::lowering::Budget;
 pub(crate) use self::node::from_hex;
 use self::repository::Properties;
 pub(crate) use self::repository::definitions;
+pub use self::repository::earlier_versions;
 use crate::{Estate, Imported, xml};
 
 pub(crate) fn import(file: &SourceFile, estate: &dyn Estate) -> Result<Imported, Diagnostic> {

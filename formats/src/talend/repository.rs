@@ -95,12 +95,29 @@ fn in_version(mut files: Vec<(String, String)>, wanted: &str) -> Vec<String> {
     for (rank, (path, _)) in files.iter().enumerate() {
         nearness.entry(folder(path)).or_insert(rank);
     }
-    files.sort_by_cached_key(|(path, version)| {
-        let numbers: Vec<_> = version.split('.').map(|number| number.parse::<u32>().ok()).collect();
-        (nearness[&folder(path)], Reverse(numbers))
-    });
+    files.sort_by_cached_key(|(path, version)| (nearness[&folder(path)], Reverse(numbers(version))));
     files.dedup_by_key(|(path, _)| folder(path));
     files.into_iter().map(|(path, _)| path).collect()
+}
+
+/// Each of these `.item` files that has a later version beside it, with the latest.
+pub fn earlier_versions<'a>(paths: &[&'a str]) -> HashMap<&'a str, &'a str> {
+    let mut jobs = HashMap::<_, Vec<_>>::new();
+    for &path in paths {
+        let (folder, (name, version)) = (path.rsplit_once('/').map(|(folder, _)| folder), name_and_version(path));
+        jobs.entry((folder, name)).or_default().extend((!version.is_empty()).then(|| (numbers(version), path)));
+    }
+    let mut earlier = HashMap::new();
+    for mut versions in jobs.into_values() {
+        versions.sort();
+        let Some((_, latest)) = versions.pop() else { continue };
+        earlier.extend(versions.into_iter().map(|(_, path)| (path, latest)));
+    }
+    earlier
+}
+
+fn numbers(version: &str) -> Vec<Option<u32>> {
+    version.split('.').map(|number| number.parse().ok()).collect()
 }
 
 fn stem(path: &str) -> &str {

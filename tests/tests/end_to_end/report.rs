@@ -148,7 +148,39 @@ fn settings_are_read_as_editors_save_them() {
     let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
     assert_eq!(with(windows.encode_utf16().flat_map(u16::to_le_bytes).collect()), clean);
     assert_eq!(with(windows.into()), clean);
+    assert_eq!(with(text.replace("['tests/']", "'tests/'").into()), clean);
     assert!(!folder.path().join("out/braid-report.toml").exists());
+}
+
+#[test]
+fn only_drift_that_looks_like_a_bug_fails_a_run() {
+    let trips = |conditions: [&str; 3]| {
+        let folder = tempfile::tempdir().unwrap();
+        for (condition, name) in conditions.into_iter().zip(["a.sql", "b.sql", "c.sql"]) {
+            let sql =
+                format!("INSERT INTO spend SELECT shop, SUM(total) AS spent FROM orders {condition} GROUP BY shop");
+            fs::write(folder.path().join(name), sql).unwrap();
+        }
+        assert_eq!(findings(&folder, "report a.sql b.sql c.sql --out out")["drift"].as_array().unwrap().len(), 1);
+        braid(&folder, "report a.sql b.sql c.sql --out out --fail-on drift").contains("exit 3")
+    };
+    assert!(trips(["WHERE total > 9", "WHERE total > 9", "WHERE total >= 9"]));
+    assert!(trips(["WHERE total > 9", "WHERE total > 9", ""]));
+    assert!(!trips(["WHERE total > 9", "WHERE total > 9", "WHERE total > 8"]));
+}
+
+#[test]
+fn an_earlier_version_of_a_talend_job_is_left_out_unless_it_is_run() {
+    let (server, job) = (server(), include_str!("../../one-flow/revenue.item"));
+    let pinned = r#"<talendfile:ProcessType xmlns:talendfile="platform:/resource/org.talend.model/model/TalendFile.xsd">
+        <node componentName="tRunJob"><elementParameter name="UNIQUE_NAME" value="tRunJob_1"/>
+        <elementParameter name="PROCESS" value="load"/><elementParameter name="PROCESS:PROCESS_TYPE_VERSION" value="0.2"/>
+        </node></talendfile:ProcessType>"#;
+    let versions =
+        ["p/load_0.1.item", "p/load_0.2.item", "p/load_0.9.item", "p/load_0.10.item"].map(|path| (path, job));
+    ingest(&server, &[&versions[..], &[("p/night_0.1.item", pinned)]].concat());
+    check(&server.ask("{ findings { files { nodes { path status } } } }"), expect![""]);
+    check(&server.ask("{ findings { figures { value detail } } }")["figures"][0], expect![""]);
 }
 
 #[test]
@@ -161,6 +193,9 @@ fn a_mistake_in_the_settings_is_named() {
         "[aliases]\na.b = 'c'",
         "tests = ['tset']\n[variables]\nschema = 'a'\nshcema = 'b'",
         "exclude = [\"etl\\x.sql\"]",
+        "[variables]\npassword = hunter2",
+        "variables = 'hunter2'",
+        "exclude = [“old”]",
     ];
     let told = told.map(|settings| {
         fs::write(folder.path().join("my.toml"), settings).unwrap();

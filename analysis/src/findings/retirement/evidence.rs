@@ -1,6 +1,6 @@
 //! Why a flow has its verdict, and what speaks against it, in words.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use braid_schema::{DatasetKey, DatasetKind, Operation, SideEffect};
 
@@ -114,7 +114,18 @@ pub(super) fn doubts(
         notifying.map(|steps| format!("It sends a message in {steps}.")),
         has_file.then(|| "It writes a file, which someone outside may fetch.".to_owned()),
     ];
-    own.into_iter().flatten().chain(clues(census, reach, position, false)).collect()
+    let own = own.into_iter().chain([excluded_users(census, position)]);
+    own.flatten().chain(clues(census, reach, position, false)).collect()
+}
+
+/// To be left out of a report does not stop a flow from running.
+fn excluded_users(census: &Census<'_>, position: usize) -> Option<String> {
+    let flow = &census.flows[position];
+    let readers = flow.writes.iter().filter_map(|dataset| census.excluded.readers.get(dataset));
+    let users: BTreeSet<_> = readers.chain(census.excluded.callers.get(&*flow.name)).flatten().collect();
+    unless_none(users.len(), |count| {
+        format!("The settings exclude {}, which {} it or its output.", listed(&users), agreeing(count, "use"))
+    })
 }
 
 fn clues(census: &Census<'_>, reach: &Reach, flow: usize, pointed: bool) -> Vec<String> {

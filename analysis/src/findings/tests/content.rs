@@ -146,3 +146,11 @@ fn a_connection_is_unused_only_if_no_file_uses_it() {
         "The connection wcm is declared in 2 files and used by no step. db is known by name only, with no host."
     );
 }
+
+#[test]
+fn sources_are_told_apart_from_what_the_estate_lacks() {
+    let findings = of_sketches(&[("load", "<crm.people >dw.a ?gone")]);
+    let (gaps, sources) = findings.gaps_and_sources();
+    let names = [gaps, sources].map(|list| list.iter().map(|it| &*it.name).collect::<Vec<_>>());
+    assert_eq!(names, [["gone"], ["crm.people (db)"]]);
+}

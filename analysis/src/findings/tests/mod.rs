@@ -57,6 +57,7 @@ fn estate(flows: impl IntoIterator<Item = (impl AsRef<str>, Flow)>) -> Estate {
     flows.sort_by(|a, b| a.name.cmp(&b.name));
     Estate {
         flows,
+        excluded: Vec::new(),
         files: Vec::new(),
         tests_are_guessed: false,
         has_idle_names: false,

@@ -129,3 +129,14 @@ fn neither_a_circle_of_calls_nor_a_package_beside_packages_with_parts_is_a_candi
         [("p/a", "!p/a#flow"), ("p/a#flow", ">a"), ("p/b", "!p/b#flow"), ("p/b#flow", ">b"), ("p/fact", "<a >fact")];
     assert!(of_sketches(&packages).retirement.is_empty());
 }
+
+#[test]
+fn an_excluded_reader_or_caller_is_a_doubt() {
+    let mut estate =
+        estate([("*job", ""), ("a", ">x"), ("b", ">y"), ("c", ">z")].map(|(name, it)| (name, sketched(it))));
+    estate.excluded = vec![("archive/old".into(), References::of(&sketched("<x !b")))];
+    let findings = assess(&estate);
+    let verdicts: Vec<_> = findings.retirement.iter().map(|it| (&*it.flow, it.certain, it.doubts.concat())).collect();
+    let doubt = || "The settings exclude archive/old, which uses it or its output.".to_owned();
+    assert_eq!(verdicts, [("a", false, doubt()), ("b", false, doubt()), ("c", true, String::new())]);
+}

@@ -26,7 +26,7 @@ export function downloads() {
   return [link("/report.html", "Report"), link("/report.xlsx", "Workbook")];
 }
 
-/** @param {Api.FindingTopic} topic */
+/** @param {import("./topics.js").Topic} topic */
 export function topicAddress(topic) {
   return address("/findings", { topic: topic.toLowerCase() });
 }

@@ -10,6 +10,8 @@ import { KINDS } from "../duplicates/map.js";
 
 /** @typedef {{ [List in keyof Api.Findings]: Api.Findings[List] extends { nodes: unknown[] } ? List : never }[keyof Api.Findings]} List */
 
+/** @typedef {Api.FindingTopic | "SOURCES"} Topic */
+
 const PLACES = "places { flow step line }";
 
 /** @type {Record<Api.RetirementVerdict, string>} */
@@ -34,7 +36,7 @@ const REMARKS = {
   ADDRESSED: "Host and database known",
 };
 
-/** @type {Record<Api.FindingTopic, ReturnType<typeof topic>>} */
+/** @type {Record<Topic, ReturnType<typeof topic>>} */
 export const TOPICS = {
   INVENTORY: topic("Inventory", "inventory", "flow format isTest grade score steps opaqueSteps callers wave", [
     ["Flow", (it) => [flowLink(it.flow), test(it)]],
@@ -50,10 +52,14 @@ export const TOPICS = {
     ["Read", (it) => (it.status === "EXCLUDED" ? badge("Excluded") : statusBadge(it.status)), "tight"],
     ["Diagnostics", (it) => diagnosticList(it.diagnostics, isStored(it) ? it.path : undefined, 1)],
   ]),
-  MISSING: topic("Missing parts", "missing", "kind name flows tests", [
-    ["What", (it) => badge(MISSING[it.kind], it.kind === "SOURCE" ? "plain" : "warning"), "tight"],
-    ["Name", (it) => it.name],
-    ["Referred to by", (it) => [flows(it.flows), it.tests > 0 && h("small", count(it.tests, "test"))]],
+  MISSING: topic("Missing parts", "gaps", "kind name flows tests writtenAs", [
+    ["What", (it) => badge(MISSING[it.kind], "warning"), "tight"],
+    ["Name", (it) => [it.name, it.writtenAs && h("small", `Flows write ${it.writtenAs}, which may be the same`)]],
+    ["Referred to by", referrers],
+  ]),
+  SOURCES: topic("Outside sources", "sources", "name flows tests", [
+    ["Table or file", (it) => it.name],
+    ["Read by", referrers],
   ]),
   DUPLICATES: topic("Duplicates", "clusters", "kind isTest members { flow differences }", [
     ["Kind", (it) => [KINDS[it.kind].title, test(it)], "tight"],
@@ -180,6 +186,11 @@ function test({ isTest }) {
 /** @param {Api.FileOutcome} file */
 function isStored({ status }) {
   return status === "COMPLETE" || status === "PARTIAL";
+}
+
+/** @param {Api.MissingPart} part */
+function referrers(part) {
+  return [flows(part.flows), part.tests > 0 && h("small", count(part.tests, "test"))];
 }
 
 /** @param {string[]} names */

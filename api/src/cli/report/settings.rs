@@ -14,14 +14,29 @@ const MAX_BYTES: u64 = 16 << 20;
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct SettingsFile {
-    exclude: Vec<String>,
-    tests: Option<Vec<String>>,
-    entry_points: Vec<String>,
-    read_outside: Option<Vec<String>>,
-    written_outside: Vec<String>,
+    exclude: List,
+    tests: Option<List>,
+    entry_points: List,
+    read_outside: Option<List>,
+    written_outside: List,
     variables: BTreeMap<String, Text>,
     connections: BTreeMap<String, Text>,
     aliases: BTreeMap<String, Text>,
+}
+
+/// A list of one needs no brackets.
+#[derive(Default, Deserialize)]
+#[serde(try_from = "toml::Value")]
+struct List(Vec<String>);
+
+impl TryFrom<toml::Value> for List {
+    type Error = &'static str;
+
+    fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
+        let items = if let toml::Value::Array(items) = value { items } else { vec![value] };
+        let texts: Result<_, _> = items.into_iter().map(|item| Text::try_from(item).map(|text| text.0)).collect();
+        texts.map(Self).map_err(|_| r#"this takes a list of texts, as in ["a", "b"]"#)
+    }
 }
 
 /// A value as users type it, which for a year or a flag is without quotes.
@@ -53,11 +68,7 @@ impl SettingsFile {
             let (text, _, is_garbled) = encoding_rs::UTF_8.decode(&bytes);
             ensure!(!is_garbled && !text.contains('\0'), "save the file as UTF-8");
             let text = text.replace("\r\n", "\n").replace('\r', "\n");
-            let file: Self = toml::from_str(&text).map_err(|error: toml::de::Error| {
-                let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-                let is_path = before.rsplit('\n').next().is_some_and(|line| line.contains('\\'));
-                anyhow!("{error}{}", if is_path { "Write a path with /, or in single quotes." } else { "" })
-            })?;
+            let file: Self = toml::from_str(&text).map_err(|error| anyhow!(fault(&error, &text)))?;
             file.report_settings().check()?;
             Ok(file)
         };
@@ -83,13 +94,28 @@ impl SettingsFile {
 
     fn report_settings(&self) -> ReportSettings {
         ReportSettings {
-            exclude: self.exclude.clone(),
-            tests: self.tests.clone(),
-            entry_points: self.entry_points.clone(),
-            read_outside: self.read_outside.clone(),
-            written_outside: self.written_outside.clone(),
+            exclude: self.exclude.0.clone(),
+            tests: self.tests.as_ref().map(|list| list.0.clone()),
+            entry_points: self.entry_points.0.clone(),
+            read_outside: self.read_outside.as_ref().map(|list| list.0.clone()),
+            written_outside: self.written_outside.0.clone(),
         }
     }
+}
+
+/// Gives the place and never the text there, which may be a password that a CI would log.
+fn fault(error: &toml::de::Error, text: &str) -> String {
+    let start = error.span().map_or(0, |span| text.floor_char_boundary(span.start));
+    let (number, before) = text[..start].split('\n').enumerate().last().unwrap_or_default();
+    let line = text.split('\n').nth(number).unwrap_or_default();
+    // Serde quotes a value that is of the wrong type, and only a section can have one.
+    let cause = if error.message().starts_with("invalid type") { "this is a [section]" } else { error.message() };
+    let hint = match line {
+        _ if line.contains(['“', '”', '‘', '’']) => ". Use straight quotes",
+        _ if before.contains('\\') => ". Write a path with /, or in single quotes",
+        _ => "",
+    };
+    format!("line {}, column {}: {cause}{hint}", number + 1, before.chars().count() + 1)
 }
 
 /// As the report spells it: `orders`, or `orders (warehouse)`.

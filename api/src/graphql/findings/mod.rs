@@ -136,16 +136,34 @@ macro_rules! with_lists {
                 &self.report.findings.retirement_doubts
             }
 
+            /// Those of `missing` that the estate lacks: all but the sources.
+            async fn gaps(&self, context: &Context<'_>, first: Option<i32>, after: Option<String>) -> Result<Page<MissingPart>> {
+                Page::of(self.report.findings.gaps_and_sources().0, context, first, after)
+            }
+
+            /// Those of `missing` that are taken to come from outside.
+            async fn sources(&self, context: &Context<'_>, first: Option<i32>, after: Option<String>) -> Result<Page<MissingPart>> {
+                Page::of(self.report.findings.gaps_and_sources().1, context, first, after)
+            }
+
             $(
                 $(#[doc = $doc])*
                 async fn $field(&self, context: &Context<'_>, first: Option<i32>, after: Option<String>) -> Result<Page<$node>> {
-                    let (page, page_info) = slice(&self.report.findings.$field, first, after)?;
-                    let nodes = mirror::all(page.items, allowance(context))?;
-                    Ok(Page { total_count: page.total, nodes, page_info })
+                    Page::of(&self.report.findings.$field, context, first, after)
                 }
             )*
         }
     };
+}
+
+impl<T: OutputType> Page<T> {
+    fn of<S>(all: &[S], context: &Context<'_>, first: Option<i32>, after: Option<String>) -> Result<Self>
+    where
+        T: Mirror<S>,
+    {
+        let (page, page_info) = slice(all, first, after)?;
+        Ok(Self { total_count: page.total, nodes: mirror::all(page.items, allowance(context))?, page_info })
+    }
 }
 
 with_lists! {

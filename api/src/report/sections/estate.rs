@@ -69,15 +69,28 @@ fn format(format: Format) -> &'static str {
     }
 }
 
+pub(super) fn sources(findings: &Findings) -> Section<'_> {
+    const LAYOUT: Layout = Layout {
+        id: "sources",
+        title: "Outside sources",
+        topic: None,
+        method: "Tables and files that flows read and none writes, and that are taken to come from other systems.",
+        if_empty: "Flows read nothing from outside.",
+        columns: &[("Name", 60), (">Flows", 9), (">Tests", 9), ("Read by", 80)],
+    };
+    Section::of(&LAYOUT, findings.gaps_and_sources().1, |_, it| {
+        vec![Cell::text(&it.name), Cell::Number(it.flows.len()), Cell::Number(it.tests), Cell::flows(&it.flows)]
+    })
+}
+
 pub(super) fn missing(findings: &Findings) -> Section<'_> {
     const LAYOUT: Layout = Layout {
         id: "missing",
         title: "Missing parts",
         topic: Some(Topic::Missing),
         method: "What flows call or read and the files do not provide. A table lacks a writer if the estate writes over \
-            three quarters of its schema, so a missing callee may fill it, unless it is written under another connection. Any \
-            other table or file that no flow writes is taken to be a source.",
-        if_empty: "Flows refer to nothing outside the files.",
+            three quarters of its schema, so a missing callee may fill it, unless it is written under another connection.",
+        if_empty: "No callee, writer or value is missing.",
         columns: &[
             ("Kind", 20),
             ("Name", 60),
@@ -87,7 +100,7 @@ pub(super) fn missing(findings: &Findings) -> Section<'_> {
             ("Written as", 50),
         ],
     };
-    Section::of(&LAYOUT, &findings.missing, |_, missing| {
+    Section::of(&LAYOUT, findings.gaps_and_sources().0, |_, missing| {
         let kind = match missing.kind {
             MissingKind::Flow => Cell::Badge("Missing callee", Tone::Bad),
             MissingKind::Writer if missing.written_as.is_some() => Cell::Badge("Other connection?", Tone::Note),

@@ -13,7 +13,7 @@ use super::table::Section;
 /// Chapters by their titles. The mapping, which is no finding, follows the migration waves.
 pub(super) fn chapters<'a>(findings: &'a Findings, mapping: Section<'a>) -> [(&'static str, Vec<Section<'a>>); 6] {
     [
-        ("The estate", vec![estate::inventory(findings), estate::missing(findings)]),
+        ("The estate", vec![estate::inventory(findings), estate::missing(findings), estate::sources(findings)]),
         (
             "Copies",
             vec![

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use braid_analysis::Cancel;
 use braid_analysis::consolidation::RunTime;
 use braid_analysis::findings::words::listed;
-use braid_analysis::findings::{Budget, Estate, File, FileStatus, Findings, Member, guess_tests};
+use braid_analysis::findings::{Budget, EARLIER_VERSION, Estate, File, FileStatus, Findings, Member, guess_tests};
 use braid_analysis::lineage::References;
+use braid_formats::talend;
 use braid_schema::{Diagnostic, Flow, Format, Identity, Severity};
 use rayon::prelude::*;
 
@@ -82,7 +83,9 @@ impl Subject {
         let globs = settings.globs()?;
         let (warnings, has_idle_names) = self.warnings(&globs, settings);
         let [exclude, tests, entry_points, read_outside, written_outside] = globs;
-        self.flows.retain(|flow| !exclude.hold_name(&flow.name));
+        let excluded = self.flows.extract_if(.., |flow| exclude.hold_name(&flow.name));
+        let excluded = excluded.map(|flow| (flow.name, References::of(&flow.model))).collect();
+        self.skip_earlier_versions(&entry_points);
 
         let (nothing, flowless) = (Flow::default(), self.files.iter().filter(|file| file.flows == 0));
         let named = self.flows.iter().map(|flow| (&*flow.name, &*flow.model));
@@ -118,6 +121,7 @@ impl Subject {
         }
         let estate = Estate {
             flows: members,
+            excluded,
             files: self.files,
             tests_are_guessed: !guessed_tests.is_empty(),
             has_idle_names,
@@ -130,6 +134,27 @@ impl Subject {
             run_time: self.run_time,
         };
         Ok(Prepared { estate, guessed_tests, warnings })
+    }
+
+    /// Talend keeps each saved version of a job as a file. An earlier one is history, unless something still runs it.
+    fn skip_earlier_versions(&mut self, entry_points: &Globs) {
+        let jobs = self.flows.iter().filter(|flow| flow.format == Format::Talend);
+        let jobs: HashMap<&str, &Named> = jobs.map(|flow| (&*flow.path, flow)).collect();
+        let mut earlier = talend::earlier_versions(&Vec::from_iter(jobs.keys().copied()));
+        // A glob that takes in the latest version too does not single out an earlier one.
+        earlier.retain(|path, latest| !entry_points.hold_name(path) || entry_points.hold_name(latest));
+        let mut pending: Vec<_> = jobs.keys().copied().filter(|path| !earlier.contains_key(path)).collect();
+        while let Some(path) = pending.pop().filter(|_| !earlier.is_empty()) {
+            let calls = References::of(&jobs[path].model).calls;
+            pending.extend(calls.iter().filter_map(|callee| earlier.remove_entry(&*callee.name)).map(|(path, _)| path));
+        }
+        for file in &mut self.files {
+            let Some(latest) = earlier.get(&*file.path) else { continue };
+            let note = Diagnostic::note(EARLIER_VERSION, format!("it is an earlier version of {latest}"));
+            (file.status, file.diagnostics) = (FileStatus::Skipped, vec![note]);
+        }
+        let earlier: BTreeSet<String> = earlier.into_keys().map(str::to_owned).collect();
+        self.flows.retain(|flow| !earlier.contains(&*flow.path));
     }
 
     /// With whether one is about a name that would keep a flow in use.
