@@ -3,6 +3,7 @@
 import { address, go } from "../lib/address.js";
 import { ask, DATASET } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { account } from "./account.js";
 import { combobox, suggestFlows } from "./combobox.js";
 import { toasts } from "./controls.js";
 import { datasetIcon, icon } from "./icons.js";
@@ -44,7 +45,7 @@ export function frame() {
   const mark = h("img", { src: new URL("../mark.svg", import.meta.url).href, alt: "", width: 26, height: 26 });
   const skip = h("button.button.skip", { onclick: () => main.focus() }, "Skip to the content");
   document.body.append(
-    h("header.top", skip, menu, h("a.brand", { href: "/" }, mark, h("span", "Braid")), search(), themeButton()),
+    h("header.top", skip, menu, h("a.brand", { href: "/" }, mark, h("span", "Braid")), search(), account(), themeButton()),
     h("nav.places", { "aria-label": "Pages" }, groups),
     main,
     toasts,

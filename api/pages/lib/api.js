@@ -9,6 +9,13 @@ export const DATASET = "namespace name";
 export const DIAGNOSTICS = "diagnostics { code severity message line step }";
 export const PAGE = "totalCount pageInfo { hasNextPage endCursor }";
 
+/** The window gets this event when the server no longer knows who asks. */
+export const SIGNED_OUT = "signedout";
+export const READ_ONLY = "You are signed in as a reader. To change anything, sign in with a writer's token.";
+
+/** How often a request that a busy server turned away is sent again, and the longest wait for that, in seconds. */
+const RETRIES = { times: 3, seconds: 10 };
+
 let questions = new AbortController();
 
 /** Cancels the questions of the view that is being left, which also stops the server's work on them. */
@@ -35,7 +42,9 @@ export async function ask(query, variables = {}) {
  * @returns {Promise<Api.Mutation>}
  */
 export async function write(mutation, variables = {}) {
-  return data(await send(mutation, variables));
+  const response = await send(mutation, variables);
+  if (response.errors?.some((error) => error.extensions?.code === "FORBIDDEN")) throw new Error(READ_ONLY);
+  return data(response);
 }
 
 /**
@@ -43,15 +52,26 @@ export async function write(mutation, variables = {}) {
  * @param {string} query
  * @param {object} variables
  * @param {AbortSignal} [signal]
- * @returns {Promise<{ data?: any, errors?: { message: string }[] }>}
+ * @returns {Promise<{ data?: any, errors?: { message: string, extensions?: { code?: string } }[] }>}
  */
 export async function send(query, variables, signal) {
   const request = { headers: { "content-type": "application/json" }, body: JSON.stringify({ query, variables }) };
-  try {
-    return await (await fetch("/graphql", { method: "POST", signal, ...request })).json();
-  } catch (cause) {
-    if (signal?.aborted) throw cause;
-    throw new Error("Braid did not answer. Is the server still running?", { cause });
+  const failing = (/** @type {string} */ message) => (/** @type {unknown} */ cause) => {
+    throw signal?.aborted ? cause : new Error(message, { cause });
+  };
+  for (let retries = 0; ; retries++) {
+    const response = await fetch("/graphql", { method: "POST", signal, ...request }).catch(
+      failing("Braid did not answer. Is the server still running?"),
+    );
+    if (response.status === 401) {
+      dispatchEvent(new Event(SIGNED_OUT));
+      throw new Error("You are not signed in.");
+    }
+    const wait = response.status === 503 ? Number(response.headers.get("retry-after")) : 0;
+    if (!(wait > 0 && wait <= RETRIES.seconds && retries < RETRIES.times)) {
+      return response.json().catch(failing(`Braid's answer could not be read (HTTP ${response.status}).`));
+    }
+    await new Promise((resolve) => setTimeout(resolve, wait * 1000));
   }
 }
 

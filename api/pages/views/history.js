@@ -9,11 +9,13 @@ import { badge, heading } from "../components/page.js";
 import { empty } from "../components/states.js";
 import { pager, paging, table } from "../components/table.js";
 
+export const EVENT = "revision at author summary";
+
 export default async function () {
   const revision = numeric("revision");
   if (revision !== undefined) return event(revision);
   const { history } = await ask(
-    `query ($first: Int, $after: String) { history(first: $first, after: $after) { ${PAGE} nodes { revision at summary } } }`,
+    `query ($first: Int, $after: String) { history(first: $first, after: $after) { ${PAGE} nodes { ${EVENT} } } }`,
     paging(),
   );
   return [
@@ -25,12 +27,15 @@ export default async function () {
 
 /** @param {Api.Event[]} events */
 export function eventTable(events) {
+  /** @type {import("../components/table.js").Column<Api.Event>[]} A server without tokens knows no authors. */
+  const authors = events.some((it) => it.author) ? [["By", (it) => it.author, "tight"]] : [];
   return table("Writes", events, [
     ["Revision", (it) => it.revision, "tight"],
     [
       "Write",
       ({ revision, summary }) => h("a.name", { href: address("/history", { revision }) }, capitalized(summary)),
     ],
+    ...authors,
     ["When", (it) => h("span.muted", instant(it.at)), "tight"],
   ]);
 }
@@ -39,11 +44,11 @@ export function eventTable(events) {
 async function event(revision) {
   const answer = await ask(
     `query ($revision: Int!, $first: Int, $after: String) {
-      event(revision: $revision) { at summary changes(first: $first, after: $after) { ${PAGE} nodes { flow kind version } } }
+      event(revision: $revision) { at author summary changes(first: $first, after: $after) { ${PAGE} nodes { flow kind version } } }
     }`,
     { revision, ...paging() },
   );
-  const { at, summary, changes } = found(answer.event, `revision ${revision}`);
+  const { at, author, summary, changes } = found(answer.event, `revision ${revision}`);
   const list = table("Changes", changes.nodes, [
     ["Flow", ({ flow, kind, version }) => flowLink(flow, { version, tab: kind === "CHANGED" && "history" })],
     ["Change", ({ kind }) => badge(kind === "RESOLVED" ? "Read again" : spoken(kind)), "tight"],
@@ -52,7 +57,7 @@ async function event(revision) {
   return [
     heading(`Revision ${revision}`, {
       above: h("a", { href: "/history" }, "History"),
-      below: `${capitalized(summary)} · ${instant(at)}`,
+      below: [capitalized(summary), author && `by ${author}`, instant(at)].filter(Boolean).join(" · "),
     }),
     changes.nodes.length ? list : empty("It changed no flow"),
     pager(changes),

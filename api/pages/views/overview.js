@@ -6,12 +6,12 @@ import { count } from "../lib/words.js";
 import { card, heading } from "../components/page.js";
 import { later, notice } from "../components/states.js";
 import { downloads, summary, topicAddress } from "./findings/summary.js";
-import { eventTable } from "./history.js";
+import { EVENT, eventTable } from "./history.js";
 import { dropzone } from "./import/dropzone.js";
 
 export default async function () {
   const { flows, files, history } = await ask(
-    "{ flows(first: 0) { totalCount } files(first: 0) { totalCount } history(first: 4) { nodes { revision at summary } } }",
+    `{ flows(first: 0) { totalCount } files(first: 0) { totalCount } history(first: 4) { nodes { ${EVENT} } } }`,
   );
   if (!files.totalCount) {
     const below = [
@@ -23,7 +23,7 @@ export default async function () {
     return [
       heading("Welcome to Braid", { below }),
       unread > 0 && notice("warning", `${count(unread, "file")} failed or had no known format. `, why),
-      dropzone(),
+      await dropzone(),
     ];
   }
   const size = h(

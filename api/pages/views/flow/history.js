@@ -8,7 +8,7 @@ import { DIFF, diffView } from "../../components/diff.js";
 import { card } from "../../components/page.js";
 import { empty, later } from "../../components/states.js";
 import { pager, paging } from "../../components/table.js";
-import { eventTable } from "../history.js";
+import { EVENT, eventTable } from "../history.js";
 
 /** @param {import("../flow.js").Subject} subject */
 export default async function ({ name, version, ask: askFlow }) {
@@ -16,7 +16,7 @@ export default async function ({ name, version, ask: askFlow }) {
     askFlow("versions { version revision }"),
     ask(
       `query ($name: String!, $first: Int, $after: String) {
-        history(flow: $name, first: $first, after: $after) { ${PAGE} nodes { revision at summary } }
+        history(flow: $name, first: $first, after: $after) { ${PAGE} nodes { ${EVENT} } }
       }`,
       { name, ...paging() },
     ),

@@ -1,12 +1,16 @@
 // The invitation to bring files. The frame takes a drop anywhere on the page.
 
+import { READ_ONLY } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
+import { isReader } from "../../lib/viewer.js";
 import { DIALECTS } from "../../lib/words.js";
 import { field, select } from "../../components/controls.js";
 import { icon } from "../../components/icons.js";
+import { notice } from "../../components/states.js";
 import { session, startImport } from "./session.js";
 
-export function dropzone() {
+export async function dropzone() {
+  if (await isReader()) return notice("info", READ_ONLY);
   const { options } = session;
   const dialect = select("dialect", { "": "Recognize it", ...DIALECTS }, options.dialect);
   dialect.onchange = () => (options.dialect = dialect.value);

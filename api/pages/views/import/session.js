@@ -1,8 +1,9 @@
 // An import in batches. It goes on while the user looks at other pages.
 
 import { go } from "../../lib/address.js";
-import { data, DIAGNOSTICS, send, write } from "../../lib/api.js";
+import { data, DIAGNOSTICS, READ_ONLY, send, write } from "../../lib/api.js";
 import { base64 } from "../../lib/files.js";
+import { isReader } from "../../lib/viewer.js";
 import { toast } from "../../components/controls.js";
 import { messageOf } from "../../components/states.js";
 import { collect } from "./collect.js";
@@ -31,6 +32,7 @@ export const session = {
 
 /** @param {(File | FileSystemEntry)[]} sources */
 export async function startImport(sources) {
+  if (await isReader()) return toast(READ_ONLY, "error");
   if (isBusy()) return toast("Another import is still running.", "error");
   Object.assign(session, { state: "running", total: 0, sent: 0, reports: [], doubt: "" });
   const warn = (/** @type {Event} */ event) => event.preventDefault();
