@@ -10,9 +10,9 @@ const MAX_ATTRIBUTES: usize = 1000;
 const MAX_NAMESPACES: usize = 256;
 /// A tree takes some 70 bytes for each node and attribute, however short they are in the text. Real files spend more
 /// than these many bytes on each, and a large file that does not is refused.
-const LEAST_TAG_BYTES: usize = 16;
+const LEAST_TAG_BYTES: usize = 12;
 const LEAST_ATTRIBUTE_BYTES: usize = 8;
-const LARGE_BYTES: usize = 64 << 20;
+const LARGE_BYTES: usize = 48 << 20;
 
 /// Parses a document. A DOCTYPE is accepted unless it declares entities, and nothing outside the text is ever loaded.
 pub(crate) fn parse(text: &str) -> Result<Document<'_>, Diagnostic> {
