@@ -28,7 +28,7 @@ mod xml;
 
 use braid_schema::{Diagnostic, Flow, Format, SourceFile, TableDefinition, native};
 pub use estate::{Estate, FileSet, file_key, table_key};
-pub use recognize::{MAX_FILE_BYTES, Unreadable, file_too_large, recognize, recognize_text};
+pub use recognize::{Unreadable, file_too_large, recognize, recognize_text};
 
 /// What was understood of a file.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

@@ -26,7 +26,7 @@ mod site;
 pub(crate) mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 pub use alternatives::{Alternative, Choice};
 use braid_schema::{Flow, InvalidFlow};
@@ -44,6 +44,9 @@ pub use savings::{Obstacle, Saving, SavingsFinder};
 
 type Members = BTreeMap<Arc<str>, Requirement>;
 
+/// How many subgraphs are kept.
+const KEPT_PARTS: usize = 64;
+
 /// A set of requirements, by name. A clone shares their flows.
 #[derive(Debug, Clone, Default)]
 pub struct MultiFlow {
@@ -56,6 +59,8 @@ pub struct MultiFlow {
     /// Made when an integration is first counted, and then kept up to date. There is none amid conflicts.
     layout: OnceLock<Option<Layout>>,
     whole: OnceLock<Arc<Plan>>,
+    /// By requirement. A clone shares them until either changes.
+    parts: Arc<Mutex<FxHashMap<Arc<str>, Plan>>>,
 }
 
 /// How the steps of one requirement in a multi-flow divide.
@@ -92,7 +97,7 @@ impl MultiFlow {
     }
 
     fn reindex(&mut self, old: Option<&Requirement>, new: Option<&Requirement>) {
-        self.whole.take();
+        self.forget_plans();
         if let Some(old) = old {
             self.dependencies.remove(old);
             for source in old.sources() {
@@ -119,9 +124,13 @@ impl MultiFlow {
 
     /// Sets the objective. Without a model it is the fewest steps.
     pub fn set_cost_model(&mut self, model: Option<Arc<dyn CostModel>>) {
-        self.whole.take();
+        self.forget_plans();
         self.layout.take();
         self.model = model;
+    }
+
+    fn forget_plans(&mut self) {
+        (self.whole, self.parts) = Default::default();
     }
 
     pub fn cost_model(&self) -> Option<&Arc<dyn CostModel>> {
@@ -170,9 +179,21 @@ impl MultiFlow {
         self.whole.get_or_init(|| plan).clone()
     }
 
-    /// The steps of [`Self::plan`] that one requirement uses, and the edges between them.
+    /// The steps of [`Self::plan`] that one requirement uses, and the edges between them. It takes planning all who
+    /// share a source with that one, so it is kept until the next change.
     pub fn subgraph(&self, name: &str) -> Option<Plan> {
-        Some(self.plan_around(self.members.get(name)?).used_by_one(name))
+        let requirement = self.members.get(name)?;
+        let parts = || self.parts.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(part) = parts().get(name) {
+            return Some(part.clone());
+        }
+        let part = self.plan_around(requirement).used_by_one(name);
+        let mut parts = parts();
+        if parts.len() >= KEPT_PARTS {
+            parts.clear();
+        }
+        parts.insert(requirement.name().clone(), part.clone());
+        Some(part)
     }
 
     /// Counts the steps of a requirement's [subgraph](Self::subgraph). For the fewest steps, and without conflicts,

@@ -50,7 +50,8 @@ impl Connection {
         if let Some(server) = self.server() {
             let scheme = if server.contains("://") { "" } else { "http://" };
             let url = format!("{scheme}{}/graphql", server.trim_end_matches('/').trim_end_matches("/graphql"));
-            _ = rustls::crypto::ring::default_provider().install_default();
+            #[allow(deprecated, reason = "PostgreSQL's driver brings ring, and a second provider is much C to build")]
+            let _installed = rustls::crypto::ring::default_provider().install_default();
             return Ok(Client::Remote { url, token: self.token.clone().filter(|token| !token.is_empty()) });
         }
         let location = if create { self.repository.location()? } else { self.repository.existing().await? };

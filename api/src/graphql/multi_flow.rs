@@ -200,9 +200,8 @@ impl MultiFlow {
             self.check_size()?;
             return self.0.plan().await;
         };
-        let multi_flow = self.0.multi_flow.clone();
         let absent = Code::NotFound.because(format!("\"{name}\" is not a requirement of \"{}\"", self.0.name));
-        compute(move |_| multi_flow.subgraph(&name).map(Arc::new)).await?.ok_or(absent)
+        self.0.subgraph(name).await?.map(Arc::new).ok_or(absent)
     }
 
     async fn options(

@@ -32,7 +32,8 @@ pub(super) async fn answer(
     let is_batch = bytes.trim_ascii_start().starts_with(b"[");
     let is_short = bytes.len() <= SHORT_BYTES;
     let parsing = move || parse(&bytes, is_batch);
-    let requests = if is_short { parsing() } else { on_behalf_of(caller.clone(), compute(|_| parsing())).await? }?;
+    let requests =
+        if is_short { parsing() } else { on_behalf_of(caller.clone(), compute(move |_| parsing())).await? }?;
     let mut responses = server.api.execute_all(requests, caller).await;
     for cause in responses.iter().filter_map(|response| error_of(response, Code::Internal)) {
         tracing::error!(cause, "a request failed");

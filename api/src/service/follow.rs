@@ -67,14 +67,14 @@ impl Service {
         let followed = &self.followed;
         advance(&followed.tokens, head.tokens, |_| self.load_tokens()).await?;
         if self.location.is_shared() {
-            self.replay(head.revision).await?;
+            self.apply_others(head.revision).await?;
             advance(&followed.unread, head.unread, |_| self.reload_unread()).await?;
             advance(&followed.forecasts, head.forecasts, |seen| self.learn_since(seen)).await?;
         }
         Ok(())
     }
 
-    async fn replay(&self, to: Revision) -> Result<()> {
+    async fn apply_others(&self, to: Revision) -> Result<()> {
         if self.revision() >= to {
             return Ok(());
         }

@@ -16,9 +16,6 @@ use regex::bytes::Regex;
 
 use crate::{dbt, file_key, json, secrets};
 
-/// The largest file that is read.
-pub const MAX_FILE_BYTES: usize = 256 << 20;
-
 /// The most files that the note on one skipped script names.
 const MAX_LAUNCHED: usize = 1000;
 

@@ -5,7 +5,7 @@ use expect_test::{Expect, expect};
 use tempfile::TempDir;
 
 use crate::fixtures::{ORDERS, chains, load, zip};
-use crate::{BINARY, server};
+use crate::{BINARY};
 
 /// A working folder that holds the project `shop`.
 pub fn workplace() -> TempDir {

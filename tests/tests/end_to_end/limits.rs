@@ -147,13 +147,15 @@ fn what_is_stored_outlasts_a_lower_limit_and_gains_by_a_higher_one() {
     write("manifest.json", &deep_json(1500)[0].1);
     write("long.sql", &"INSERT INTO spend SELECT * FROM orders;".repeat(5));
     write("orders.sql", "CREATE TABLE orders (total INT);");
-    let (high, low) = ("xml-depth=600,json-depth=1500,sql-depth=150", "xml-depth=2,json-depth=2,sql-depth=2,flow-steps=2");
+    let (high, low) =
+        ("xml-depth=600,json-depth=1500,sql-depth=150", "xml-depth=2,json-depth=2,sql-depth=2,flow-steps=2");
     let run = |command: &str| {
         let printed = braid(&folder, command);
         assert!(!printed.contains("exit "), "{command}: {printed}");
         printed
     };
-    let steps = || brief(&serde_json::from_str(&run("query {flows{nodes{name,steps{id},diagnostics{code}}}}")).unwrap());
+    let steps =
+        || brief(&serde_json::from_str(&run("query {flows{nodes{name,steps{id},diagnostics{code}}}}")).unwrap());
     run(&format!("ingest deep.ktr deep.sql manifest.json long.sql --strict --limit {high},flow-steps=6"));
     let cut = steps();
     // The table's definition makes the files that use it be read again.
@@ -226,10 +228,7 @@ fn lists_and_aliases_multiply_an_answer_only_so_far() {
     let copies = [aliases(10, "flow(name: $to) { name }"), each("compare(to: $to) { distance }")].map(|fields| {
         brief(&server.send(&format!("query($to: String!) {{ {fields} }}"), long.clone())["errors"][0]["message"])
     });
-    let writing = format!(
-        r#"mutation {{ tagFlow(name: "0.sql", add: ["kept"]) {{ {} }} }}"#,
-        aliases(100, "source")
-    );
+    let writing = format!(r#"mutation {{ tagFlow(name: "0.sql", add: ["kept"]) {{ {} }} }}"#, aliases(100, "source"));
     expect![[""]].assert_eq(&format!("{}\n{}", copies.join("\n"), server.refusal(&writing)));
     let answer = server.ask(&format!("{{ {} }}", each(&format!("tags source {}", similar("name")))));
     assert_eq!(answer["nodes"][0]["tags"], json!(["kept"]));
@@ -243,13 +242,18 @@ fn no_file_makes_the_server_read_a_path_or_fetch_a_url() {
     fs::write(&local, transformation("SELECT id FROM canary", 0)).unwrap();
     let server = server();
     let flow = transformation("SELECT id FROM orders", 0);
-    for place in [local.clone(), format!("file://{local}"), format!("http://{}/local.ktr", listener.local_addr().unwrap())] {
+    for place in
+        [local.clone(), format!("file://{local}"), format!("http://{}/local.ktr", listener.local_addr().unwrap())]
+    {
         let include = format!(r#"<x:include xmlns:x="http://www.w3.org/2001/XInclude" href="{place}"/><order>"#);
         let events = include_str!("../../../formats/tests/fuzz/seeds/events.json");
         let files = [
             ("entity.ktr", format!(r#"<!DOCTYPE a [<!ENTITY e SYSTEM "{place}">]>{}"#, transformation("&e;", 0))),
             ("entity.xml", format!(r#"<!DOCTYPE a [<!ENTITY % e SYSTEM "{place}"> %e;]><DSExport><Job/></DSExport>"#)),
-            ("doctype.ktr", format!(r#"<?xml-stylesheet href="{place}"?><!DOCTYPE transformation SYSTEM "{place}">{flow}"#)),
+            (
+                "doctype.ktr",
+                format!(r#"<?xml-stylesheet href="{place}"?><!DOCTYPE transformation SYSTEM "{place}">{flow}"#),
+            ),
             ("include.ktr", flow.replace("<order>", &include)),
             ("call.kjb", job("").replace("${Internal.Job.Filename.Directory}/", &place)),
             ("include.sql", format!("\\i {place}\n:r {place}\n@{place}\nSOURCE {place};\nCOPY a FROM '{place}';")),
@@ -260,7 +264,10 @@ fn no_file_makes_the_server_read_a_path_or_fetch_a_url() {
         assert_eq!(outcomes.matches("FAILED").count(), 2, "{outcomes}");
         let everything = server.ask("{ flows { nodes { source json xlm callees { json } bpmn { xml svg } } } }");
         assert!(!everything.to_string().contains("canary"));
-        assert_eq!(server.ask_with("query($path: String!) { file(path: $path) { source } }", json!({ "path": place })), json!(null));
+        assert_eq!(
+            server.ask_with("query($path: String!) { file(path: $path) { source } }", json!({ "path": place })),
+            json!(null)
+        );
     }
     let mut linked = zip::ZipWriter::new(Cursor::new(Vec::new()));
     linked.add_symlink("link.ktr", &local, zip::write::SimpleFileOptions::default()).unwrap();

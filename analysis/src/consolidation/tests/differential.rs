@@ -137,11 +137,12 @@ fn a_multi_flow_depends_only_on_the_set_of_its_requirements() {
         all.shuffle(&mut rng);
         let mut changed = multi_flow(all.clone());
         let (removed, kept) = all.split_at(rng.random_range(0..all.len()));
+        assert!(changed.subgraph(kept[0].name()).is_some(), "one that is kept must not outlast the removals");
         removed.iter().for_each(|requirement| assert!(changed.remove(requirement.name())));
         let from_neighbours = changed.subgraph(kept[0].name()).unwrap();
 
         assert_eq!(changed.plan(), multi_flow(kept.iter().rev().cloned()).plan());
-        assert_eq!(steps(from_neighbours), steps(changed.subgraph(kept[0].name()).unwrap()));
+        assert_eq!(steps(from_neighbours), steps(changed.plan().used_by_one(kept[0].name())));
     }
 }
 

@@ -28,7 +28,7 @@ pub(crate) struct Merged {
     pub revision: Option<Revision>,
     pub requirements: Arc<Flows>,
     pub multi_flow: Arc<MultiFlow>,
-    /// Held while the whole graph is planned.
+    /// Held while the graph, or a part of it, is planned.
     planning: Arc<tokio::sync::Mutex<()>>,
 }
 
@@ -67,6 +67,12 @@ impl Merged {
     pub async fn plan(&self) -> Result<Arc<Plan>> {
         let (_planning, multi_flow) = (self.planning.lock().await, self.multi_flow.clone());
         compute(move |_| multi_flow.plan()).await
+    }
+
+    /// What one requirement uses of it.
+    pub async fn subgraph(&self, requirement: String) -> Result<Option<Plan>> {
+        let (_planning, multi_flow) = (self.planning.lock().await, self.multi_flow.clone());
+        compute(move |_| multi_flow.subgraph(&requirement)).await
     }
 }
 
