@@ -4,8 +4,8 @@ use std::process::Command;
 use expect_test::{Expect, expect};
 use tempfile::TempDir;
 
+use crate::BINARY;
 use crate::fixtures::{ORDERS, chains, load, zip};
-use crate::{BINARY};
 
 /// A working folder that holds the project `shop`.
 pub fn workplace() -> TempDir {

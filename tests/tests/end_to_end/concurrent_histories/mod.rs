@@ -47,7 +47,9 @@ fn concurrent_requests_give_a_history_that_the_model_could_have_given() {
 
 fn run(seed: u64, requests: usize) {
     let server = server();
-    let servers = [&server];
+    // On PostgreSQL, half the clients speak to a second server.
+    let peer = server.peer();
+    let servers: Vec<_> = [&server].into_iter().chain(&peer).collect();
     let known = AtomicI64::new(0);
     let client = |number: u64| {
         let (server, mut rng) =
