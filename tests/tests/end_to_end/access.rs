@@ -61,8 +61,17 @@ fn each_role_may_do_what_the_one_before_it_may_and_more() {
         let posts = posts.map(|(route, body)| server.post_at(route, &[JSON], body.to_string().as_bytes()).0);
         lines.push(format!("{who}: {} {pages:?} {posts:?}", graphql.join(" ")));
     }
-    expect![[r#""#]].assert_eq(&lines.join("\n"));
-    check(&server.ask("{ history { nodes { author summary } } }"), expect![""]);
+    expect![[r#"
+        nobody: UN UN UN UN UN UN UN UN [401, 401, 401, 401, 200] [401, 401]
+        stranger: UN UN UN UN UN UN UN UN [401, 401, 401, 401, 200] [401, 401]
+        reader: ok FO FO FO FO FO FO FO [200, 200, 200, 200, 200] [403, 403]
+        writer: ok ok FO FO FO FO FO FO [200, 200, 200, 200, 200] [200, 200]
+        admin: ok ok ok ok ok ok ok ok [200, 200, 200, 200, 200] [200, 200]"#]]
+    .assert_eq(&lines.join("\n"));
+    check(
+        &server.ask("{ history { nodes { author summary } } }"),
+        expect!["[nightly added openlineage-jobs/nightly/copy, nightly tagged a.sql, operations added a.sql]"],
+    );
 }
 
 #[test]
@@ -138,7 +147,23 @@ fn tokens_are_made_on_the_command_line_and_stored_as_hashes() {
         "token revoke daily --data data",
         "token revoke nightly --data data",
     ];
-    check_commands(&folder, &commands, expect![[r#""#]]);
+    check_commands(
+        &folder,
+        &commands,
+        expect![[r#"
+        $ braid token create nightly --role reader --data data
+        error: there is a token "nightly" already: revoke it, or take another name
+        exit 1
+        $ braid token create a/b --role reader --data data
+        error: a token's name is 1 to 100 letters, digits, inner spaces and . _ - @ +
+        exit 1
+        $ braid token revoke daily --data data
+        error: there is no token "daily"
+        exit 1
+        $ braid token revoke nightly --data data
+        revoked nightly
+    "#]],
+    );
 
     let (server, [reader, writer, _]) = guarded();
     let ingest = |token: &str| {

@@ -252,16 +252,16 @@ fn mistakes_are_named_before_anything_is_stored() {
         &folder,
         &commands,
         expect![[r#"
-        $ braid ingest shop shop/ddl.sql --as x
-        error: shop and shop/ddl.sql would both give "x/ddl.sql": import them apart, with --as
-        exit 1
-        $ braid ingest shop --as ../x
-        error: --as: the path must be relative, and without ".."
-        exit 1
-        $ braid ingest shop --database postgres://db/braid
-        error: only SQLite databases are supported, named as sqlite://PATH
-        exit 1
-    "#]],
+            $ braid ingest shop shop/ddl.sql --as x
+            error: shop and shop/ddl.sql would both give "x/ddl.sql": import them apart, with --as
+            exit 1
+            $ braid ingest shop --as ../x
+            error: --as: the path must be relative, and without ".."
+            exit 1
+            $ braid ingest shop --database mysql://db/braid
+            error: name a database as sqlite://PATH or as postgres://USER@HOST/NAME
+            exit 1
+        "#]],
     );
     assert!(braid(&folder, "ingest shop nowhere").starts_with("error: nowhere: "));
     assert!(!folder.path().join(".braid").exists());

@@ -97,7 +97,17 @@ fn files_and_zips_are_held_to_their_sizes() {
         ("many.zip", zip(&[("a", ""), ("b", ""), ("c", "")])),
         ("large.zip", zip(&[(&"long".repeat(200), "")])),
     ];
-    expect![[""]].assert_eq(&outcomes(&server, &files));
+    expect![[r#"
+        full.sql COMPLETE
+        over.sql FAILED: the file is larger than 1 KiB (the limit file-bytes)
+        first/full.sql COMPLETE
+        first/over.sql FAILED: the file is larger than 1 KiB (the limit file-bytes)
+        second.zip FAILED: zips that are read together unpack to at most 2 KiB (the limit unzipped-bytes)
+        third/a.sql COMPLETE
+        many.zip FAILED: zips that are read together hold at most 5 entries (the limit archive-files)
+        large.zip FAILED: the file is larger than 1 KiB (the limit file-bytes)
+    "#]]
+    .assert_eq(&outcomes(&server, &files));
 }
 
 #[test]
@@ -115,7 +125,14 @@ fn nesting_is_read_up_to_its_limit_at_the_default_and_at_the_ceiling() {
             shown.extend((more == 1 && shown.is_empty()).then_some(outcomes));
         }
     }
-    expect![[""]].assert_eq(&shown);
+    expect![[r#"
+        manifest.json FAILED: the JSON nests more than 1168 deep (the limit json-depth)
+        events.json FAILED: the JSON nests more than 1168 deep (the limit json-depth)
+        stage.json FAILED: the JSON nests more than 1168 deep (the limit json-depth)
+        a.ktr FAILED: the XML nests more than 512 deep (the limit xml-depth)
+        a.sql PARTIAL: the statement is kept as an opaque step: the SQL nests more than 100 deep (the limit sql-depth)
+    "#]]
+    .assert_eq(&shown);
 }
 
 #[test]
@@ -135,7 +152,18 @@ fn a_flow_of_any_format_is_held_to_the_limit_on_steps() {
         ("a.item", include_str!("../../one-flow/revenue.item").into()),
         ("a.xml", include_str!("../../one-flow/revenue.xml").into()),
     ];
-    expect![[""]].assert_eq(&outcomes(&server, &files));
+    expect![[r#"
+        a.braid.json FAILED: a flow has at most 3 steps (the limit flow-steps)
+        a.xlm FAILED: a flow has at most 3 nodes (the limit flow-steps)
+        a.graph FAILED: a flow has at most 3 vertices (the limit flow-steps)
+        full.graph COMPLETE
+        a.sql PARTIAL: the statement is kept as an opaque step: it and the statements after it would give the flow more than 3 steps (the limit flow-steps)
+        a.ktr FAILED: a flow has at most 3 steps (the limit flow-steps)
+        a.dsx FAILED: the job "revenue" is not read: a flow has at most 3 stages (the limit flow-steps)
+        a.dtsx FAILED: a flow has at most 3 steps (the limit flow-steps)
+        a.item FAILED: a flow has at most 3 components (the limit flow-steps)
+        a.xml FAILED: "m_revenue" is not read: a flow has at most 3 instances (the limit flow-steps)
+    "#]].assert_eq(&outcomes(&server, &files));
 }
 
 #[test]
@@ -146,7 +174,7 @@ fn what_is_stored_outlasts_a_lower_limit_and_gains_by_a_higher_one() {
     write("deep.sql", &deep_sql(150));
     write("manifest.json", &deep_json(1500)[0].1);
     write("long.sql", &"INSERT INTO spend SELECT * FROM orders;".repeat(5));
-    write("orders.sql", "CREATE TABLE orders (total INT);");
+    write("orders.sql", "CREATE TABLE orders (id INT, total INT);");
     let (high, low) =
         ("xml-depth=600,json-depth=1500,sql-depth=150", "xml-depth=2,json-depth=2,sql-depth=2,flow-steps=2");
     let run = |command: &str| {
@@ -154,8 +182,7 @@ fn what_is_stored_outlasts_a_lower_limit_and_gains_by_a_higher_one() {
         assert!(!printed.contains("exit "), "{command}: {printed}");
         printed
     };
-    let steps =
-        || brief(&serde_json::from_str(&run("query {flows{nodes{name,steps{id},diagnostics{code}}}}")).unwrap());
+    let steps = || brief(&serde_json::from_str(&run("query {flows{nodes{name,steps{id}}}}")).unwrap());
     run(&format!("ingest deep.ktr deep.sql manifest.json long.sql --strict --limit {high},flow-steps=6"));
     let cut = steps();
     // The table's definition makes the files that use it be read again.
@@ -175,7 +202,15 @@ fn the_command_line_says_when_the_limit_is_its_own() {
     fs::write(folder.path().join("a.sql"), load("spend", 1)).unwrap();
     fs::write(folder.path().join("b.zip"), zip(&[("a.sql", ""), ("b.sql", "")])).unwrap();
     let command = format!("ingest a.sql b.zip --limit file-bytes=10,archive-files=1 --server {}", server.url);
-    expect![[""]].assert_eq(&braid(&folder, &command));
+    expect![[r#"
+        failed    a.sql
+                   the file is larger than 10 bytes (the limit file-bytes), so this command did not send it: give it `--limit`, as well as any server
+        failed    b.zip
+                   zips that are read together hold at most 1 entries (the limit archive-files), so this command did not send it: give it `--limit`, as well as any server
+        0 flows in 2 files, 2 failed; revision 0
+        error: no file could be imported
+        exit 1
+    "#]].assert_eq(&braid(&folder, &command));
 }
 
 #[test]
@@ -196,10 +231,22 @@ fn a_request_is_measured_before_it_is_run() {
         format!("{{ flow(name: [{}]) {{ name }} }}", "0 ".repeat(200_000)),
         format!("{{ {} }}", "a".repeat(1_000_000)),
     ];
-    expect![[""]].assert_eq(&requests.map(|query| server.refusal(&query)).join("\n"));
+    expect![[r#"
+        LIMIT_EXCEEDED: a request nests at most 32 deep (the limit query-depth), and no fragment may hold itself
+        LIMIT_EXCEEDED: a request nests at most 32 deep (the limit query-depth), and no fragment may hold itself
+        LIMIT_EXCEEDED: a request nests at most 32 deep (the limit query-depth), and no fragment may hold itself
+        LIMIT_EXCEEDED: a request nests at most 32 deep (the limit query-depth), and no fragment may hold itself
+        LIMIT_EXCEEDED: a request selects at most 20000 fields (the limit query-fields)
+        LIMIT_EXCEEDED: a request selects at most 20000 fields (the limit query-fields)
+        LIMIT_EXCEEDED: a request has at most 2000 aliases (the limit query-aliases)
+        LIMIT_EXCEEDED: a request has at most 2000 aliases (the limit query-aliases)
+        LIMIT_EXCEEDED: a request holds at most 1000000 values (the limit request-values): send less at once
+        LIMIT_EXCEEDED: a request holds at most 1000000 values (the limit request-values): send less at once"#]]
+    .assert_eq(&requests.map(|query| server.refusal(&query)).join("\n"));
     let body = format!(r#"{{"query": "{{ revision }}", "variables": {{"a": [{}0]}}}}"#, "0,".repeat(1_000_000));
     let (_, answer) = server.post(&[("content-type", "application/json")], &body);
-    expect![[""]].assert_eq(&brief(&answer["errors"]));
+    expect!["[LIMIT_EXCEEDED a request holds at most 1000000 values (the limit request-values): send less at once]"]
+        .assert_eq(&brief(&answer["errors"]));
     assert_eq!(server.send(&format!("{{ {} }}", aliases(2000, "revision")), json!({}))["data"]["a1999"], 0);
     let brackets = "(".repeat(100);
     let quoted = format!(
@@ -214,7 +261,7 @@ fn lists_and_aliases_multiply_an_answer_only_so_far() {
     let texts: Vec<_> = (0..12).map(|n| (format!("{n}.sql"), format!("{:20000}", load("spend", n)))).collect();
     ingest(&server, &texts.iter().map(|(path, text)| (path.as_str(), text.as_str())).collect::<Vec<_>>());
     let each = |fields: &str| format!("flows {{ nodes {{ {fields} }} }}");
-    let similar = |fields: &str| format!("similar {{ nodes {{ flow {{ {fields} }} }} }}");
+    let similar = |fields: &str| format!("similar {{ nodes {{ other {{ {fields} }} }} }}");
     let requests = [
         aliases(50, &each("name")),
         each(&aliases(20, "steps { id }")),
@@ -223,13 +270,22 @@ fn lists_and_aliases_multiply_an_answer_only_so_far() {
         each(&similar("similar(first: 0) { truncated }")),
         aliases(3, "patterns { totalCount }"),
     ];
-    expect![[""]].assert_eq(&requests.map(|fields| server.refusal(&format!("{{ {fields} }}"))).join("\n"));
+    expect![[r#"
+        LIMIT_EXCEEDED: an answer holds at most 500 items (the limit answer-items): ask for less at once
+        LIMIT_EXCEEDED: an answer holds at most 500 items (the limit answer-items): ask for less at once
+        LIMIT_EXCEEDED: an answer takes at most 1 MiB of memory (the limit answer-bytes): ask for less at once
+        LIMIT_EXCEEDED: an answer takes at most 1 MiB of memory (the limit answer-bytes): ask for less at once
+        LIMIT_EXCEEDED: the computed fields of an answer weigh at most 2000 (the limit answer-work): ask for less at once
+        LIMIT_EXCEEDED: the computed fields of an answer weigh at most 2000 (the limit answer-work): ask for less at once"#]].assert_eq(&requests.map(|fields| server.refusal(&format!("{{ {fields} }}"))).join("\n"));
     let long = json!({ "to": "a".repeat(200_000) });
     let copies = [aliases(10, "flow(name: $to) { name }"), each("compare(to: $to) { distance }")].map(|fields| {
         brief(&server.send(&format!("query($to: String!) {{ {fields} }}"), long.clone())["errors"][0]["message"])
     });
     let writing = format!(r#"mutation {{ tagFlow(name: "0.sql", add: ["kept"]) {{ {} }} }}"#, aliases(100, "source"));
-    expect![[""]].assert_eq(&format!("{}\n{}", copies.join("\n"), server.refusal(&writing)));
+    expect![[r#"
+        an answer takes at most 1 MiB of memory (the limit answer-bytes): ask for less at once
+        an answer takes at most 1 MiB of memory (the limit answer-bytes): ask for less at once
+        LIMIT_EXCEEDED: an answer takes at most 1 MiB of memory (the limit answer-bytes): ask for less at once. What the request has written stands"#]].assert_eq(&format!("{}\n{}", copies.join("\n"), server.refusal(&writing)));
     let answer = server.ask(&format!("{{ {} }}", each(&format!("tags source {}", similar("name")))));
     assert_eq!(answer["nodes"][0]["tags"], json!(["kept"]));
 }
@@ -278,7 +334,14 @@ fn no_file_makes_the_server_read_a_path_or_fetch_a_url() {
         ("a.zip", linked.finish().unwrap().into_inner()),
         ("b.zip", zip(&[(&outside, &flow), (&format!("../../../..{outside}"), &flow)])),
     ];
-    expect![[""]].assert_eq(&outcomes(&server, &files).replace(folder.path().to_str().unwrap(), "/folder"));
+    expect![[r#"
+        /folder/local.ktr FAILED: the path must be relative, and without ".."
+        ../local.ktr FAILED: the path must be relative, and without ".."
+        a/link.ktr FAILED: the entry is a symbolic link, which is not followed
+        b//folder/written.ktr FAILED: the entry's path does not stay inside the zip
+        b/../../../../folder/written.ktr FAILED: the entry's path does not stay inside the zip
+    "#]]
+    .assert_eq(&outcomes(&server, &files).replace(folder.path().to_str().unwrap(), "/folder"));
     let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().new_agent();
     for route in ["", "/../../../..", "/%2e%2e/%2e%2e/%2e%2e/%2e%2e", "/files?path="] {
         let mut page = agent.get(format!("{}{route}{local}", server.url)).call().unwrap();

@@ -112,8 +112,11 @@ fn gzip_is_unpacked_up_to_the_limit() {
     let server = server();
     let send = |body: &[u8]| outcome(server.post_at(ROUTE, &[("content-encoding", "gzip")], body));
     assert_eq!(send(&gzip(event("COMPLETE", 1, "total").to_string().as_bytes())), "200 recorded");
-    expect!["413 the events of one request hold at most 32 MiB, unpacked"]
-        .assert_eq(&send(&gzip(&vec![b' '; (32 << 20) + 1])));
+    expect!["413 a body unpacks to at most 32 MiB (the limit event-bytes)"].assert_eq(&send(&gzip(&vec![
+        b' ';
+        (32 << 20)
+            + 1
+    ])));
     assert!(send(b"{}").starts_with("400 the body is not valid gzip"));
 }
 

@@ -37,7 +37,19 @@ fn metrics_tell_of_requests_and_of_each_views_lag() {
     let mut lines: Vec<_> =
         metrics.lines().filter(|it| steady.iter().any(|name| it.starts_with(name)) && !it.contains("/ready")).collect();
     lines.sort_unstable();
-    expect![[r#""#]].assert_eq(&lines.join("\n"));
+    expect![[r#"
+        braid_database_up 1
+        braid_flows 1
+        braid_requests_total{route="/graphql",status="200"} 1
+        braid_requests_total{route="none",status="404"} 1
+        braid_revision 1
+        braid_view_lag_revisions{view="duplicates"} 0
+        braid_view_lag_revisions{view="estate"} 0
+        braid_view_lag_revisions{view="lineage"} 0
+        braid_view_lag_revisions{view="patterns"} 0
+        braid_view_lag_revisions{view="search"} 0
+        braid_view_lag_revisions{view="similarity"} 0"#]]
+    .assert_eq(&lines.join("\n"));
     assert!(metrics.contains(r#"braid_request_duration_seconds_count{route="/graphql"} 1"#), "{metrics}");
 }
 
@@ -67,12 +79,16 @@ fn the_environment_sets_what_flags_do_not_and_the_log_is_json() {
     for line in &mut lines {
         line.as_object_mut().unwrap().retain(|key, _| !["timestamp", "ms", "address"].contains(&&**key));
     }
-    expect![[r#""#]].assert_eq(&brief(&lines.into()));
+    expect!["[INFO serving named/braid.db 0 true, nightly INFO write 1 added eu.sql, nightly INFO request POST /graphql 200]"].assert_eq(&brief(&lines.into()));
 }
 
 #[test]
 fn a_mistaken_limit_is_named() {
     assert!(run(&["limits", "--limit", "file-bytes=1GiB"], &[]).contains("1 GiB"));
     assert!(run(&["limits", "--limit", "files=1"], &[]).contains("there is no limit \"files\""));
-    expect![[r#""#]].assert_eq(&printed(Command::new(BINARY).arg("limits").env("BRAID_LIMITS", "batch=0")));
+    expect![[r#"
+        error: BRAID_LIMITS: batch must be at least 1
+        exit 1
+    "#]]
+    .assert_eq(&printed(Command::new(BINARY).arg("limits").env("BRAID_LIMITS", "batch=0")));
 }

@@ -57,7 +57,13 @@ fn a_body_or_a_batch_past_its_limit_is_refused_by_name() {
         outcome(&server, "/graphql", &format!("[{QUERY}, {QUERY}, {QUERY}]")),
         Stalled::send(&server, QUERY).answer(),
     ];
-    expect![[r#""#]].assert_eq(&outcomes.join("\n"));
+    expect![[r#"
+        200 None answered
+        413 None a request holds at most 1 KiB (the limit body-bytes)
+        413 None a request holds at most 1 KiB (the limit body-bytes)
+        413 None a request holds at most 100 bytes (the limit event-bytes)
+        413 None a batch holds at most 2 requests (the limit batch)
+        408 {"data":null,"errors":[{"message":"a body may pause for at most 1 seconds (the limit upload-seconds)","extensions":{"code":"LIMIT_EXCEEDED"}}]}"#]].assert_eq(&outcomes.join("\n"));
     let mut endless = std::io::repeat(b' ').take(1 << 20);
     let unannounced = server.request("POST", "/graphql", &[JSON], ureq::SendBody::from_reader(&mut endless));
     assert_eq!(unannounced.status(), 413);
@@ -68,7 +74,7 @@ fn a_full_server_says_when_to_come_back_and_then_answers() {
     let server = Server::start(BINARY, &["--limit", "requests=1"]);
     let stalled = Stalled::send(&server, QUERY);
     await_metric(&server, "braid_requests_in_progress 1");
-    expect![[r#""#]].assert_eq(&outcome(&server, "/graphql", QUERY));
+    expect![[r#"503 Some("1") the server is busy, so try again in a moment: it takes at most 1 requests in progress (the limit requests)"#]].assert_eq(&outcome(&server, "/graphql", QUERY));
     assert_eq!(server.get("/health", &[]).status(), 200);
     assert_eq!(stalled.finish(), r#"200 {"data":{"revision":0}}"#);
     assert_eq!(outcome(&server, "/graphql", QUERY), "200 None answered");
@@ -80,7 +86,7 @@ fn bodies_in_progress_share_a_limit() {
     let long = format!("{QUERY:600}");
     let stalled = Stalled::send(&server, &long);
     await_metric(&server, "braid_body_bytes 600");
-    expect![[r#""#]].assert_eq(&outcome(&server, "/graphql", &long));
+    expect![[r#"503 Some("1") the server is busy, so try again in a moment: it takes at most 1 KiB of bodies at once (the limit held-bytes)"#]].assert_eq(&outcome(&server, "/graphql", &long));
     assert_eq!(outcome(&server, "/graphql", QUERY), "200 None answered");
     assert!(stalled.finish().starts_with("200"));
 }
@@ -102,7 +108,7 @@ fn heavy_work_past_the_queue_is_refused_while_lookups_go_on() {
         }
         refusal
     });
-    expect![[r#""#]].assert_eq(&refusal.unwrap());
+    expect![[r#"503 Some("1") the server is busy, so try again in a moment: it lets at most 0 computations wait (the limit waiting-jobs)"#]].assert_eq(&refusal.unwrap());
 }
 
 #[test]

@@ -33,7 +33,7 @@ fn earlier_versions_leave_every_answer_and_every_file() {
     server.ask(
         r#"mutation { recordStatistics(steps: [{ flow: "vip.sql", run: "1", step: "0", rowsOut: 7 }]) { recorded } }"#,
     );
-    let past = r#"{ search(text: "confidential") { score } patterns(lifter: "settings") { totalCount } duplicateClusters { totalCount }
+    let past = r#"{ search(text: "confidential") { score } patterns(lifter: SETTINGS) { totalCount } duplicateClusters { totalCount }
         one: flow(name: "vip.sql", version: 1) { source } then: flows(asOf: 2) { nodes { name source } }
         multiFlow(name: "daily", version: 1) { steps { meaning } } now: flow(name: "vip.sql") { versions { version } cost { runs } } }"#;
     assert!(server.send(past, json!({})).to_string().contains("confidential"));

@@ -69,14 +69,14 @@ fn one_command_gives_the_findings_and_an_exit_code() {
         &["report dw --out out --fail-on unread,missing,drift,duplicates,retirement", "report dw/notes.txt --out none"],
         expect![[r#"
             $ braid report dw --out out --fail-on unread,missing,drift,duplicates,retirement
-            FIGURE             PRODUCTION  TESTS  DETAIL
-            Read                  6 flows      1  17 steps in 7 files.
-            Not read               1 file      0  1 file was skipped, being of no format that Braid reads.
-            Missing                1 part      0  Out of 2 that flows call. 1 variable has no value.
-            Distinct              5 flows      1  Beside 1 exact copy.
-            Could be retired      0 flows         The entry points are only assumed. Naming them in the settings may show more.
-            Refactoring saves     0 steps         No fragment recurs often enough to pay for a subflow.
-            Merging saves         0 steps         No further steps go by running flows as one.
+            FIGURE                PRODUCTION  TESTS  DETAIL
+            Read                     6 flows      1  17 steps in 7 files.
+            Not read                  1 file      0  1 file was skipped, being of no format that Braid reads.
+            Missing            1 called flow      0  Out of 2 that flows call. 1 variable has no value.
+            Distinct                 5 flows      1  Beside 1 exact copy.
+            Could be retired         0 flows         The entry points are only assumed. Naming them in the settings may show more.
+            Refactoring saves        0 steps         No fragment recurs often enough to pay for a subflow.
+            Merging saves            0 steps         No further steps go by running flows as one.
 
             - 1 file could not be read, so every figure may be incomplete: broken.ktr.
             - ${Internal.Job.Filename.Directory}/lost.ktr is called, and not among the files.
@@ -179,8 +179,16 @@ fn an_earlier_version_of_a_talend_job_is_left_out_unless_it_is_run() {
     let versions =
         ["p/load_0.1.item", "p/load_0.2.item", "p/load_0.9.item", "p/load_0.10.item"].map(|path| (path, job));
     ingest(&server, &[&versions[..], &[("p/night_0.1.item", pinned)]].concat());
-    check(&server.ask("{ findings { files { nodes { path status } } } }"), expect![""]);
-    check(&server.ask("{ findings { figures { value detail } } }")["figures"][0], expect![""]);
+    check(
+        &server.ask("{ findings { files { nodes { path status } } } }"),
+        expect![
+            "[p/load_0.1.item SKIPPED, p/load_0.10.item COMPLETE, p/load_0.2.item COMPLETE, p/load_0.9.item SKIPPED, p/night_0.1.item COMPLETE]"
+        ],
+    );
+    check(
+        &server.ask("{ findings { figures { value detail } } }")["figures"][0],
+        expect!["15 steps in 3 files. 2 earlier versions are left out. 3"],
+    );
 }
 
 #[test]
@@ -203,30 +211,23 @@ fn a_mistake_in_the_settings_is_named() {
         printed[printed.find("error").or(printed.find("warning")).unwrap()..].to_owned()
     });
     expect![[r#"
-        error: the settings in my.toml: TOML parse error at line 1, column 1
-          |
-        1 | entrypoints = []
-          | ^^^^^^^^^^^
-        unknown field `entrypoints`, expected one of `exclude`, `tests`, `entry_points`, `read_outside`, `written_outside`, `variables`, `connections`, `aliases`
+        error: the settings in my.toml: line 1, column 1: unknown field `entrypoints`, expected one of `exclude`, `tests`, `entry_points`, `read_outside`, `written_outside`, `variables`, `connections`, `aliases`
         exit 1
         error: the settings in my.toml: exclude: error parsing glob '[a': unclosed character class; missing ']'
         exit 1
         error: the settings cannot be applied: no flow uses "nowhere": check it, or give its namespace
         exit 1
-        error: the settings in my.toml: TOML parse error at line 2, column 1
-          |
-        2 | a.b = 'c'
-          | ^
-        a name with a dot in it needs quotes
+        error: the settings in my.toml: line 2, column 1: a name with a dot in it needs quotes
         exit 1
         warning: In tests, "tset" matches no file or flow.
         warning: In variables, "shcema" stands in no file.
-        error: the settings in my.toml: TOML parse error at line 1, column 18
-          |
-        1 | exclude = ["etl\x.sql"]
-          |                  ^
-        too few unicode value digits, expected unicode hexadecimal value
-        Write a path with /, or in single quotes.
+        error: the settings in my.toml: line 1, column 18: too few unicode value digits, expected unicode hexadecimal value. Write a path with /, or in single quotes
+        exit 1
+        error: the settings in my.toml: line 2, column 12: string values must be quoted, expected literal string
+        exit 1
+        error: the settings in my.toml: line 1, column 13: this is a [section]
+        exit 1
+        error: the settings in my.toml: line 1, column 12: string values must be quoted, expected literal string. Use straight quotes
         exit 1
     "#]].assert_eq(&told.concat());
 }

@@ -103,7 +103,10 @@ fn progress_ends_when_every_view_holds_the_revision() {
     while let Some(message) = Some(socket.receive()).filter(|message| message["type"] != "complete") {
         last = message;
     }
-    check(&last["payload"]["data"], expect![""]);
+    check(
+        &last["payload"]["data"],
+        expect!["1 [0 search 1, 0 lineage 1, 0 similarity 1, 0 duplicates 1, 0 patterns 1, 0 estate 1]"],
+    );
 }
 
 #[test]
