@@ -192,8 +192,8 @@ fn access_key(dataset: &Dataset) -> Key {
 
 /// The variables in an operation's expressions and in the names of its datasets.
 pub(super) fn variables(operation: &Operation) -> impl Iterator<Item = &str> {
-    let parts = operation.expressions().into_iter().flat_map(|(_, expr)| expr.descendants());
-    let datasets = operation.datasets_read().iter().chain(operation.datasets_written());
+    let parts = operation.subexpressions();
+    let datasets = operation.datasets();
     parts
         .filter_map(|part| if let Expr::Variable(name) = part { Some(name.as_str()) } else { None })
         .chain(datasets.flat_map(|dataset| variables_in(&dataset.namespace).chain(variables_in(&dataset.name))))

@@ -109,7 +109,7 @@ impl Meanings {
     }
 
     fn parts(&self, operation: &Operation) -> Vec<Digest> {
-        let datasets = operation.datasets_read().iter().chain(operation.datasets_written());
+        let datasets = operation.datasets();
         let expressions = operation.expressions();
         let mut words: Vec<String> = match operation {
             Operation::Filter { condition } => {

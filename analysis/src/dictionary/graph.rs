@@ -158,8 +158,7 @@ impl<'a> Graph<'a> {
             Test::VendorType(pattern) => vendor_type.is_some_and(|own| fits(pattern, own)),
             Test::StepName(pattern) => step.is_some_and(|it| fits(pattern, it.origin.as_ref().unwrap_or(&it.name))),
             Test::Dataset(pattern) => operation.is_some_and(|it| {
-                let mut datasets = it.datasets_read().iter().chain(it.datasets_written());
-                datasets.any(|dataset| {
+                it.datasets().any(|dataset| {
                     let is_file = dataset.kind == DatasetKind::File;
                     let own = dataset.name.rsplit(if is_file { &['/', '\\'][..] } else { &['.'] }).next();
                     fits(pattern, &dataset.name) || own.is_some_and(|own| fits(pattern, own))

@@ -165,7 +165,8 @@ fn queries(flow: &Flow) -> impl Iterator<Item = Vec<StepId>> {
 
 fn code(operation: &Operation) -> impl Iterator<Item = &str> {
     let settings = if let Operation::Opaque(opaque) = operation { Some(opaque.settings.values()) } else { None };
-    let parts = operation.expressions().into_iter().flat_map(|(_, expr)| expr.descendants());
-    let unknown = parts.filter_map(|part| if let Expr::Unknown { text, .. } = part { Some(text) } else { None });
+    let unknown = operation
+        .subexpressions()
+        .filter_map(|part| if let Expr::Unknown { text, .. } = part { Some(text) } else { None });
     settings.into_iter().flatten().chain(unknown).map(String::as_str)
 }

@@ -150,7 +150,7 @@ impl Unknowns {
         let mut unknowns = Self::default();
         visit(&flow.inlined(), &mut |_, step| {
             unknowns.count += usize::from(matches!(step.operation, Operation::Opaque(_)));
-            for part in step.operation.expressions().into_iter().flat_map(|(_, expr)| expr.descendants()) {
+            for part in step.operation.subexpressions() {
                 if let Expr::Unknown { text, .. } = part {
                     unknowns.count += 1;
                     unknowns.texts.insert(text.trim_matches(['"', '`', '[', ']']).to_lowercase());

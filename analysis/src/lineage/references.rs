@@ -114,9 +114,9 @@ fn collect(flow: &Flow, reads: &mut Datasets, writes: &mut Datasets) {
 
 /// Those in the names of its datasets and in its expressions.
 pub(crate) fn variables_read(flow: &Flow, operation: &Operation) -> impl Iterator<Item = Dataset> {
-    let datasets = operation.datasets_read().iter().chain(operation.datasets_written());
-    let in_names = datasets.flat_map(|dataset| variables_in(&dataset.namespace).chain(variables_in(&dataset.name)));
-    let parts = operation.expressions().into_iter().flat_map(|(_, expr)| expr.descendants());
+    let in_names =
+        operation.datasets().flat_map(|dataset| variables_in(&dataset.namespace).chain(variables_in(&dataset.name)));
+    let parts = operation.subexpressions();
     let in_expressions =
         parts.filter_map(|part| if let Expr::Variable(name) = part { Some(name.as_str()) } else { None });
     in_names.chain(in_expressions).map(|name| flow.variable(name))

@@ -153,8 +153,7 @@ impl<'a> Host<'a> {
         let mut numbers = FxHashMap::default();
         for step in self.flow.step_ids() {
             let operation = &self.flow.step(step).operation;
-            let datasets = operation.datasets_read().iter().chain(operation.datasets_written());
-            for dataset in datasets.filter(|dataset| dataset.kind == DatasetKind::Temporary) {
+            for dataset in operation.datasets().filter(|dataset| dataset.kind == DatasetKind::Temporary) {
                 let number = *numbers.entry(dataset.key()).or_insert_with(|| {
                     self.ties.push(Tie { steps: Vec::new(), shared: format!("the temporary \"{}\"", dataset.name) });
                     self.ties.len() - 1
@@ -170,8 +169,6 @@ fn must_stay(operation: &Operation) -> bool {
     match operation {
         Operation::Pass { effect } => *effect == SideEffect::Start,
         Operation::Call(call) => call.body.is_some(),
-        _ => {
-            operation.datasets_read().iter().chain(operation.datasets_written()).any(|it| it.kind == DatasetKind::Port)
-        }
+        _ => operation.datasets().any(|it| it.kind == DatasetKind::Port),
     }
 }

@@ -130,5 +130,5 @@ fn identities(flow: &Flow) -> impl Iterator<Item = ((&Option<String>, &String, S
 pub(super) fn is_border(step: &Step) -> bool {
     let operation = &step.operation;
     *operation == Operation::Pass { effect: SideEffect::Start }
-        || operation.datasets_read().iter().chain(operation.datasets_written()).any(|it| it.kind == DatasetKind::Port)
+        || operation.datasets().any(|it| it.kind == DatasetKind::Port)
 }

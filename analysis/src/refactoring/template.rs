@@ -169,8 +169,7 @@ impl Names {
             }
         }
         for operation in operations() {
-            let datasets = operation.datasets_read().iter().chain(operation.datasets_written());
-            taken.extend(datasets.map(|dataset| dataset.name.to_lowercase()));
+            taken.extend(operation.datasets().map(|dataset| dataset.name.to_lowercase()));
             if let Operation::Opaque(opaque) = operation {
                 texts.extend(opaque.settings.values());
             }

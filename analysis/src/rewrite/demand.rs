@@ -146,7 +146,7 @@ pub(super) fn demands(
 
 fn sees_every_column(flow: &Flow, step: &Step) -> bool {
     let operation = &step.operation;
-    let mut parts = operation.expressions().into_iter().flat_map(|(_, expr)| expr.descendants());
+    let mut parts = operation.subexpressions();
     step.disabled
         || parts.any(|part| matches!(part, Expr::Unknown { .. }))
         || match operation {

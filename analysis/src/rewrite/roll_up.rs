@@ -77,7 +77,7 @@ fn scales(operation: &Operation) -> bool {
         Operation::Window { functions } => functions.iter().any(|it| it.measure.function == "avg"),
         _ => false,
     };
-    let mut parts = operation.expressions().into_iter().flat_map(|(_, expr)| expr.descendants());
+    let mut parts = operation.subexpressions();
     averages
         || parts.any(|part| {
             matches!(part, Expr::Apply { operator: Operator::Multiply | Operator::Divide | Operator::DivideByType, .. })

@@ -38,8 +38,7 @@ impl<'a> Subflow<'a> {
     /// Whether a step only connects it to its callers.
     pub fn is_port(&self, step: StepId) -> bool {
         let operation = &self.flow.step(step).operation;
-        *operation == Operation::Pass { effect: SideEffect::Start }
-            || operation.datasets_read().iter().chain(operation.datasets_written()).any(is_subflow_port)
+        *operation == Operation::Pass { effect: SideEffect::Start } || operation.datasets().any(is_subflow_port)
     }
 
     /// The steps that do its work, each after those that lead to it.

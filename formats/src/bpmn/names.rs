@@ -23,7 +23,7 @@ pub(super) fn own_name(step: &Step) -> &str {
 
 /// Whether the name has a word beyond stock words, numbers, the step's type, its datasets and the one whose rows it gets.
 pub(super) fn is_telling(step: &Step, subject: Option<&Dataset>) -> bool {
-    let datasets = step.operation.datasets_read().iter().chain(step.operation.datasets_written()).chain(subject);
+    let datasets = step.operation.datasets().chain(subject);
     let known = step.vendor_type.as_deref().into_iter().chain(datasets.map(|dataset| &*dataset.name));
     let known: Vec<String> = known.take(8).flat_map(|name| words(&tidy(name))).collect();
     let is_stock = |word: &str| {

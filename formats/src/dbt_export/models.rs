@@ -106,8 +106,7 @@ impl<'a> Builder<'a> {
             self.owners.push(owner);
         }
         // A step's model is a table under the model's name, which must be none of the flow's or another project's.
-        let datasets =
-            flow.steps.iter().flat_map(|it| it.operation.datasets_read().iter().chain(it.operation.datasets_written()));
+        let datasets = flow.steps.iter().flat_map(|it| it.operation.datasets());
         let tables: BTreeSet<_> = datasets.filter(|it| it.is_lasting()).map(|it| table_key(&it.name)).collect();
         for group in groups {
             let first = &queries[group[0]];

@@ -72,8 +72,8 @@ impl<'a> Variables<'a> {
         let default = |it: &Element<'_>| Some(it.get("DEFAULTVALUE").to_owned()).filter(|value| !value.is_empty());
         let mut all: BTreeMap<_, _> = self.0.values().map(|it| (it.name()[2..].to_owned(), default(it))).collect();
         for step in &flow.steps {
-            let datasets = step.operation.datasets_read().iter().chain(step.operation.datasets_written());
-            let supplied = datasets.flat_map(|it| variables_in(&it.name)).filter(|name| is_supplied(name));
+            let supplied =
+                step.operation.datasets().flat_map(|it| variables_in(&it.name)).filter(|name| is_supplied(name));
             all.extend(supplied.map(|name| (name.to_owned(), Some(format!("${name}")))));
         }
         flow.parameters = all;

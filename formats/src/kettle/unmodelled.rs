@@ -119,8 +119,7 @@ pub(super) fn keep(node: &Node<'_>, steps: &mut [Step]) {
     let Some(step) = steps.get_mut(place) else { return };
     let kind = node.type_key();
     step.settings.extend(settings(SETTINGS, &kind, node.element));
-    let mut datasets = step.operation.datasets_read().iter().chain(step.operation.datasets_written());
-    if datasets.all(|dataset| dataset.format.is_none()) {
+    if step.operation.datasets().all(|dataset| dataset.format.is_none()) {
         step.settings.extend(settings(LAYOUT, &kind, node.element));
         let fields = node.element.texts("fields/field/name");
         if fields.len() > 1 && (is_among(&kind, TEXT_INPUTS) || kind == "excelinput") {

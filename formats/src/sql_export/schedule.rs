@@ -145,7 +145,7 @@ fn masked_columns(flow: &Flow, order: &[StepId]) -> HashSet<ColumnId> {
             _ => Vec::new(),
         };
         masked.extend(copied.into_iter().flatten());
-        for expr in operation.expressions().into_iter().flat_map(|(_, expr)| expr.descendants()) {
+        for expr in operation.subexpressions() {
             if let Expr::Function { name, arguments, .. } = expr
                 && name == "kettle.with_mask"
             {

@@ -92,6 +92,11 @@ impl Operation {
         }
     }
 
+    /// Its expressions and all inside them, parents first.
+    pub fn subexpressions(&self) -> impl Iterator<Item = &Expr> {
+        self.expressions().into_iter().flat_map(|(_, expr)| expr.descendants())
+    }
+
     /// The columns that it groups or de-duplicates by.
     pub fn keys(&self) -> &[ColumnId] {
         match self {
@@ -212,6 +217,11 @@ impl Operation {
     }
 
     /// Those that it reads, and then those that it writes.
+    pub fn datasets(&self) -> impl Iterator<Item = &Dataset> {
+        self.datasets_read().iter().chain(self.datasets_written())
+    }
+
+    /// In the order of [`Self::datasets`].
     pub fn datasets_mut(&mut self) -> impl Iterator<Item = &mut Dataset> {
         let (read, written): (&mut [Dataset], &mut [Dataset]) = match self {
             Self::Source { dataset, .. } => (std::slice::from_mut(dataset), &mut []),

@@ -163,7 +163,7 @@ impl<'a> Survey<'a> {
                     self.note(dataset, is_written, mode, &mut own.footprint);
                 }
             }
-            let mut parts = operation.expressions().into_iter().flat_map(|(_, expr)| expr.descendants());
+            let mut parts = operation.subexpressions();
             // Code that calls and assigns nothing, such as a name that fits several columns, touches no dataset.
             if parts.any(|part| matches!(part, Expr::Unknown { text, .. } if text.contains(['(', '=']))) {
                 own.footprint.doubt(Doubt::new(DoubtKind::UnknownExpression, name));

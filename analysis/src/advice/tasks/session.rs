@@ -24,8 +24,7 @@ const NAMES: &[&str] =
     &["activity_count", "found", "notfound", "row_count", "rowcount", "sqlcode", "sqlerrm", "sqlrowcount", "sqlstate"];
 
 pub(super) fn reads_session(step: &Step) -> bool {
-    let mut parts = step.operation.expressions().into_iter().flat_map(|(_, expr)| expr.descendants());
-    !step.disabled && parts.any(is_session_state)
+    !step.disabled && step.operation.subexpressions().any(is_session_state)
 }
 
 fn is_session_state(expr: &Expr) -> bool {

@@ -246,7 +246,7 @@ fn is_work(operation: &Operation) -> bool {
 /// Gives each dataset a number. One without a connection is the table of its name that has one, if only one has.
 fn number_tables(flow: &Flow) -> HashMap<DatasetKey, usize> {
     let operations = flow.steps.iter().map(|step| &step.operation);
-    let datasets = operations.flat_map(|it| it.datasets_read().iter().chain(it.datasets_written()));
+    let datasets = operations.flat_map(|it| it.datasets());
     let mut spellings = BTreeMap::<String, BTreeSet<DatasetKey>>::new();
     datasets.map(Dataset::key).for_each(|key| _ = spellings.entry(key.name.clone()).or_default().insert(key));
     let mut tables = HashMap::new();

@@ -69,8 +69,7 @@ impl Facts<'_> {
         if matches!(operation, Operation::Target(_) | Operation::Aggregate { .. } | Operation::Window { .. }) {
             return false;
         }
-        let parts = operation.expressions().into_iter().flat_map(|(_, expr)| expr.descendants());
-        let pairs = parts.filter_map(unequal).filter_map(|(a, b)| self.root(a).zip(self.root(b)));
+        let pairs = operation.subexpressions().filter_map(unequal).filter_map(|(a, b)| self.root(a).zip(self.root(b)));
         let mut differing = HashSet::new();
         pairs.filter(|(one, other)| self.number(one.0) != self.number(other.0)).any(
             |((table, column), (other, its))| {

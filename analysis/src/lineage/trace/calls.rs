@@ -59,8 +59,9 @@ impl Tracer<'_> {
     fn procedure(&mut self, procedure: &Flow, steering: &Provenance) {
         let mut shared = BTreeMap::new();
         visit(procedure, &mut |_, step| {
-            let datasets = step.operation.datasets_read().iter().chain(step.operation.datasets_written());
-            shared.extend(datasets.filter(|it| it.kind == DatasetKind::Temporary).map(|it| (it.key(), it)));
+            shared.extend(
+                step.operation.datasets().filter(|it| it.kind == DatasetKind::Temporary).map(|it| (it.key(), it)),
+            );
         });
         let (earlier_writes, place) = (self.lineage.writes.len(), self.place());
         let given = self.locals.handed_over(shared.keys(), place).into_given();

@@ -141,7 +141,7 @@ fn functions(operation: &Operation) -> Vec<String> {
         Operation::Window { functions } => functions.iter().map(|it| it.measure.function.clone()).collect(),
         _ => Vec::new(),
     };
-    for expr in operation.expressions().into_iter().flat_map(|(_, expr)| expr.descendants()) {
+    for expr in operation.subexpressions() {
         if let Expr::Function { name, .. } = expr {
             names.push(name.clone());
         }

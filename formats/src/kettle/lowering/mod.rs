@@ -99,7 +99,7 @@ pub(super) fn run(
 /// no flow has to set it.
 fn declare_built_ins(flow: &mut Flow) {
     let operations = flow.steps.iter().map(|step| &step.operation);
-    let datasets = operations.flat_map(|it| it.datasets_read().iter().chain(it.datasets_written()));
+    let datasets = operations.flat_map(|it| it.datasets());
     let own = datasets.flat_map(|it| variables_in(&it.namespace).chain(variables_in(&it.name)));
     let inner = flow.bodies().flat_map(|body| body.parameters.keys()).map(String::as_str);
     let names: Vec<_> = own.chain(inner).filter(|name| is_built_in(name)).map(str::to_owned).collect();

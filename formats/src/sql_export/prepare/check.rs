@@ -47,8 +47,9 @@ pub(super) fn check(flow: &Flow) -> Result<(), (StepId, Refusal)> {
             _ => {}
         }
         super::settings::check(step).map_err(|reason| (id, reason))?;
-        let datasets = step.operation.datasets_read().iter().chain(step.operation.datasets_written());
-        for dataset in datasets.filter(|dataset| matches!(dataset.kind, DatasetKind::Table | DatasetKind::View)) {
+        for dataset in
+            step.operation.datasets().filter(|dataset| matches!(dataset.kind, DatasetKind::Table | DatasetKind::View))
+        {
             let key = dataset.key();
             let first = *namespaces.entry(key.name).or_insert(dataset);
             if first.key().namespace != key.namespace {

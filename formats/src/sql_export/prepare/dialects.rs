@@ -38,6 +38,5 @@ pub(super) fn of_steps(flow: &Flow, options: &Options) -> Result<Vec<Option<Dial
 }
 
 fn means_the_same(step: &Step, a: Dialect, b: Dialect) -> bool {
-    let mut parts = step.operation.expressions().into_iter().flat_map(|(_, expr)| expr.descendants());
-    parts.all(|part| !matches!(part, Expr::Cast { to, .. } if !casts_alike(to, a, b)))
+    step.operation.subexpressions().all(|part| !matches!(part, Expr::Cast { to, .. } if !casts_alike(to, a, b)))
 }

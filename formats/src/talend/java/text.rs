@@ -38,8 +38,7 @@ impl Sql {
         }
         for step in &mut lowering.builder.flow.steps[first..] {
             let operation = &mut step.operation;
-            let mut datasets = operation.datasets_read().iter().chain(operation.datasets_written());
-            if datasets.any(|dataset| {
+            if operation.datasets().any(|dataset| {
                 variables_in(&dataset.name).chain([&*dataset.name]).any(|it| self.value_of(it).is_some())
             }) {
                 return Err("Java computes the name of a table in its SQL".into());
