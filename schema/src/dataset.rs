@@ -104,6 +104,16 @@ impl Dataset {
         Self { kind: DatasetKind::Port, case_sensitive: true, ..Self::table("port", name) }
     }
 
+    /// A table or a view, which their readers cannot tell apart.
+    pub fn is_table(&self) -> bool {
+        matches!(self.kind, DatasetKind::Table | DatasetKind::View)
+    }
+
+    /// A table, view or file: rows that outlast the run. BPMN calls it a data store, and anything else a data object.
+    pub fn is_stored(&self) -> bool {
+        self.is_table() || self.kind == DatasetKind::File
+    }
+
     pub fn key(&self) -> DatasetKey {
         let name = if self.case_sensitive { self.name.clone() } else { self.name.to_lowercase() };
         DatasetKey { namespace: self.namespace.to_lowercase(), name }

@@ -185,7 +185,7 @@ pub(super) fn dataset_key(dataset: &Dataset) -> Key {
 /// Equal for the names that count as one dataset when flows are ordered: `orders` is most likely `public.orders`.
 fn access_key(dataset: &Dataset) -> Key {
     let DatasetKey { namespace, name } = dataset.comparison_key();
-    let is_table = matches!(dataset.kind, DatasetKind::Table | DatasetKind::View);
+    let is_table = dataset.is_table();
     let bare = name.split_once('.').filter(|(schema, _)| is_table && DEFAULT_SCHEMAS.contains(schema));
     key((namespace, bare.map_or(name.as_str(), |(_, table)| table)))
 }

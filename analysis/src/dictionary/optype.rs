@@ -96,14 +96,10 @@ pub(super) fn implementations(operation: &Operation) -> &'static [&'static str] 
 
 pub(super) fn is_datastore(operation: &Operation) -> bool {
     match operation {
-        Operation::Source { dataset, .. } => is_stored(dataset),
-        Operation::Target(target) => is_stored(&target.dataset),
+        Operation::Source { dataset, .. } => dataset.is_stored(),
+        Operation::Target(target) => target.dataset.is_stored(),
         _ => false,
     }
-}
-
-pub(super) fn is_stored(dataset: &Dataset) -> bool {
-    matches!(dataset.kind, DatasetKind::Table | DatasetKind::View | DatasetKind::File)
 }
 
 fn copies_rows(leaving: &[&Edge]) -> bool {

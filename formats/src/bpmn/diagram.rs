@@ -1,8 +1,8 @@
 //! BPMN's elements and the links between them, before they have a place.
 
+use braid_schema::Dataset;
 pub(super) use braid_schema::notation::Gateway;
 use braid_schema::notation::{SubProcess, Task};
-use braid_schema::{Dataset, DatasetKind};
 
 #[derive(Default)]
 pub(super) struct Diagram {
@@ -227,9 +227,4 @@ pub(super) fn pool_id(pool: usize) -> String {
 
 pub(super) fn link_id(link: usize) -> String {
     format!("flow_{link}")
-}
-
-/// A data store outlasts the run. Anything else is a data object.
-pub(super) fn is_store(dataset: &Dataset) -> bool {
-    matches!(dataset.kind, DatasetKind::Table | DatasetKind::View | DatasetKind::File)
 }

@@ -7,7 +7,7 @@ use braid_schema::{
     Operator, Routing, SetOperator, SideEffect, SortKey, StepId, Topology, WriteMode,
 };
 
-use super::diagram::{Gateway, Position, Symbol, is_store};
+use super::diagram::{Gateway, Position, Symbol};
 use super::names::{is_identifier, is_telling, own_name};
 use super::text::{file_name, tidy};
 
@@ -41,7 +41,9 @@ impl<'a> Labels<'a> {
         let mut subjects = vec![None; flow.steps.len()];
         for &id in topology.order() {
             subjects[id.index()] = match &flow.step(id).operation {
-                Operation::Source { dataset, .. } => Some(dataset).filter(|it| is_store(it) && !it.name.contains("${")),
+                Operation::Source { dataset, .. } => {
+                    Some(dataset).filter(|it| it.is_stored() && !it.name.contains("${"))
+                }
                 Operation::Join { .. }
                 | Operation::Union { .. }
                 | Operation::Aggregate { .. }

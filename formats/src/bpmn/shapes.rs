@@ -5,7 +5,7 @@
 
 use braid_schema::notation::Task;
 
-use super::diagram::{Diagram, Node, Position, Symbol, is_store};
+use super::diagram::{Diagram, Node, Position, Symbol};
 use super::label::dataset_name;
 use super::text::Paragraph;
 use crate::layout::{self, Point, Rect, Size};
@@ -69,7 +69,7 @@ impl PlacedNode {
         };
         let data = node.data.iter().enumerate().map(|(index, it)| {
             let dataset = &diagram.datasets[it.dataset];
-            let size = if is_store(dataset) { STORE } else { DATA_OBJECT };
+            let size = if dataset.is_stored() { STORE } else { DATA_OBJECT };
             let mut shape =
                 Shape::captioned(size, Caption::of(&dataset_name(dataset), ACTIVITY.width - 10, 2), Rect::above);
             let (dock, foot) = ends(index, on_top, true);

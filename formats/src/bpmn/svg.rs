@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::diagram::{Boundary, Diagram, Guard, Link, Node, Position, Symbol, Tone, is_store};
+use super::diagram::{Boundary, Diagram, Guard, Link, Node, Position, Symbol, Tone};
 use super::geometry::{Geometry, POOL_HEADER, PlacedLink};
 use super::markup::{Attributes, Markup};
 use super::shapes::{BRACKET, Caption, PlacedNode};
@@ -96,7 +96,7 @@ fn node(out: &mut Markup, diagram: &Diagram, node: &Node, placed: &PlacedNode) {
         let dataset = &diagram.datasets[it.dataset];
         out.element("g", &[("fill", &PAPER)], |out| {
             out.text("title", &[], &document(&dataset.to_string()));
-            let drawing = if is_store(dataset) {
+            let drawing = if dataset.is_stored() {
                 "m-23 -15a23 6 0 0 1 46 0v30a23 6 0 0 1 -46 0za23 6 0 0 0 46 0m-46 5a23 6 0 0 0 46 0m-46 5a23 6 0 0 0 46 0"
             } else {
                 "m-16 -21h21l11 11v31h-32zm21 0v11h11"

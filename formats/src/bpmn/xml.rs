@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use braid_schema::notation::{Instances, Shape, SubProcess};
 
-use super::diagram::{Boundary, Diagram, Guard, Link, Node, Position, Symbol, Trigger, is_store, link_id, pool_id};
+use super::diagram::{Boundary, Diagram, Guard, Link, Node, Position, Symbol, Trigger, link_id, pool_id};
 use super::geometry::Geometry;
 use super::interchange;
 use super::markup::{Attributes, Markup};
@@ -27,7 +27,7 @@ pub(super) fn write(diagram: &Diagram, geometry: &Geometry) -> String {
         ("exporter", &"Braid"),
     ];
     Markup::document("definitions", attributes, |out| {
-        for (index, dataset) in diagram.datasets.iter().enumerate().filter(|(_, dataset)| is_store(dataset)) {
+        for (index, dataset) in diagram.datasets.iter().enumerate().filter(|(_, dataset)| dataset.is_stored()) {
             out.empty("dataStore", &[("id", &dataset_id(index)), ("name", &document(&dataset.to_string()))]);
         }
         if diagram.has_pools() {
@@ -92,7 +92,7 @@ impl<'a> File<'a> {
         let (diagram, members) = (self.diagram, &self.members[scope]);
         let nodes = || members.iter().map(|&node| &diagram.nodes[node]);
         let used: BTreeSet<usize> = nodes().flat_map(|node| &node.data).map(|it| it.dataset).collect();
-        for dataset in used.into_iter().filter(|&dataset| !is_store(&diagram.datasets[dataset])) {
+        for dataset in used.into_iter().filter(|&dataset| !diagram.datasets[dataset].is_stored()) {
             let name = tidy(&diagram.datasets[dataset].name);
             out.empty("dataObject", &[("id", &object_id(dataset, scope)), ("name", &name)]);
         }
@@ -153,7 +153,7 @@ impl<'a> File<'a> {
     fn attachments(&self, out: &mut Markup, index: usize) {
         let node = &self.diagram.nodes[index];
         for (place, (it, (shape, _))) in node.data.iter().zip(&self.geometry.nodes[index].attached).enumerate() {
-            let (name, key, dataset) = if is_store(&self.diagram.datasets[it.dataset]) {
+            let (name, key, dataset) = if self.diagram.datasets[it.dataset].is_stored() {
                 ("dataStoreReference", "dataStoreRef", dataset_id(it.dataset))
             } else {
                 ("dataObjectReference", "dataObjectRef", object_id(it.dataset, node.scope))

@@ -8,8 +8,6 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use braid_schema::Operator::{Equal, Greater, GreaterOrEqual, Less, LessOrEqual, NotEqual};
 use braid_schema::{ColumnId, Dataset, DatasetKey, Edge, EdgeKind, Expr, Flow, Operation, StepId, Topology, WriteMode};
 
-use super::optype::is_stored;
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Trait {
     /// A write that ends the validity of a row's earlier version, in a table that gets the new one too.
@@ -127,9 +125,9 @@ impl<'a> Facts<'a> {
         self.worked_on[id.index()] =
             inputs.iter().any(|it| self.worked_on[it.from.index()] || (is_work(operation) && is_apart(it.from)));
         self.stores_good_rows |=
-            operation.datasets_written().iter().any(|it| is_stored(it) && !names::holds_rejects(it));
+            operation.datasets_written().iter().any(|it| it.is_stored() && !names::holds_rejects(it));
         match operation {
-            Operation::Source { dataset, columns } if is_stored(dataset) => {
+            Operation::Source { dataset, columns } if dataset.is_stored() => {
                 self.sources[id.index()] = Some(id);
                 self.roots.extend(columns.iter().map(|&column| (column, (dataset, column))));
             }

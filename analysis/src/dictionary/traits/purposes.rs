@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use braid_schema::{ColumnId, Expr, JoinKind, Matching, Operation, Operator, StepId, Target, WriteMode};
 
-use super::{Facts, is_stored, names};
+use super::{Facts, names};
 
 /// How many other columns an update may set beside the one that ends a version, such as the time and the batch.
 const MAX_AUDIT_COLUMNS: usize = 2;
@@ -16,7 +16,7 @@ impl Facts<'_> {
             WriteMode::Update => self.appended.contains(&self.number(&target.dataset)),
             _ => false,
         };
-        if !inserts || !is_stored(&target.dataset) {
+        if !inserts || !target.dataset.is_stored() {
             return false;
         }
         let is_bound_by = |operators: [Operator; 2]| target.keys.iter().any(|key| operators.contains(&key.operator));

@@ -120,7 +120,7 @@ impl Tables<'_> {
         let namespace = namespaces.pop_first().filter(|_| namespaces.is_empty());
         for step in &mut builder.flow.steps {
             let datasets = step.operation.datasets_mut();
-            for dataset in datasets.filter(|it| matches!(it.kind, DatasetKind::Table | DatasetKind::View)) {
+            for dataset in datasets.filter(|it| it.is_table()) {
                 match (self.meant_by(dataset), namespace) {
                     (Some(name), _) => *dataset = self.datasets.resolve(name),
                     (None, Some(namespace)) => dataset.namespace.clone_from(namespace),

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use braid_schema::{Call, DatasetKind, Edge, EdgeKind, Flow, Operation, SideEffect, StepId, Topology};
+use braid_schema::{Call, Edge, EdgeKind, Flow, Operation, SideEffect, StepId, Topology};
 
 use crate::sql_export::Refusal;
 
@@ -47,9 +47,7 @@ pub(super) fn check(flow: &Flow) -> Result<(), (StepId, Refusal)> {
             _ => {}
         }
         super::settings::check(step).map_err(|reason| (id, reason))?;
-        for dataset in
-            step.operation.datasets().filter(|dataset| matches!(dataset.kind, DatasetKind::Table | DatasetKind::View))
-        {
+        for dataset in step.operation.datasets().filter(|dataset| dataset.is_table()) {
             let key = dataset.key();
             let first = *namespaces.entry(key.name).or_insert(dataset);
             if first.key().namespace != key.namespace {

@@ -5,7 +5,7 @@ mod query;
 mod statement;
 mod target;
 
-use braid_schema::{Dataset, DatasetKind, Dialect};
+use braid_schema::{Dataset, Dialect};
 
 pub(super) use self::query::read;
 pub(super) use self::statement::{procedure, run};
@@ -130,7 +130,7 @@ impl Connection {
             return;
         }
         let datasets = lowering.builder.flow.steps[first..].iter_mut().flat_map(|step| step.operation.datasets_mut());
-        for table in datasets.filter(|it| matches!(it.kind, DatasetKind::Table | DatasetKind::View)) {
+        for table in datasets.filter(|it| it.is_table()) {
             if !table.name.contains('.') && !table.name.starts_with("${") {
                 table.name = format!("{}.{}", self.schema, table.name);
             }
