@@ -102,7 +102,7 @@ impl<'a> Template<'a> {
                 (Slot::Value(slot), Some(name)) => *slot = Expr::Variable(name.clone()),
                 (Slot::Value(slot), None) => slot.clone_from(value),
                 (Slot::Name(_, slot), Some(name)) => *slot = format!("${{{name}}}"),
-                (Slot::Name(_, slot), None) => text(value).unwrap_or_default().clone_into(slot),
+                (Slot::Name(_, slot), None) => value.as_text().unwrap_or_default().clone_into(slot),
             }
         });
         for (index, column) in flow.columns.iter_mut().enumerate() {
@@ -129,7 +129,7 @@ pub(super) fn arguments(subflow: &Flow, own: &Form, given: &Form) -> Option<BTre
         let name = match (purpose, own) {
             (Purpose::Value, Expr::Variable(name)) => Some(name.as_str()),
             (Purpose::Value, _) => None,
-            _ => text(own).and_then(|text| text.strip_prefix("${")?.strip_suffix('}')),
+            _ => own.as_text().and_then(|text| text.strip_prefix("${")?.strip_suffix('}')),
         };
         let expected = match name.filter(|name| subflow.parameters.contains_key(*name)) {
             Some(name) => arguments.entry(name.to_owned()).or_insert_with(|| given.clone()),
@@ -140,10 +140,6 @@ pub(super) fn arguments(subflow: &Flow, own: &Form, given: &Form) -> Option<BTre
         }
     }
     Some(arguments)
-}
-
-fn text(value: &Expr) -> Option<&str> {
-    if let Expr::Literal(Literal::Text(text)) = value { Some(text) } else { None }
 }
 
 /// Names for parameters, none of which hides a variable that the steps use.

@@ -75,6 +75,13 @@ pub enum Literal {
     Timestamp(String),
 }
 
+impl Literal {
+    /// Whether a [`Literal::Number`] may hold this text.
+    pub fn is_number(digits: &str) -> bool {
+        digits.bytes().all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte)) && digits.parse::<f64>().is_ok()
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Operator {
@@ -173,6 +180,10 @@ impl Expr {
 
     pub fn as_column(&self) -> Option<ColumnId> {
         if let Expr::Column(column) = self { Some(*column) } else { None }
+    }
+
+    pub fn as_text(&self) -> Option<&str> {
+        if let Expr::Literal(Literal::Text(text)) = self { Some(text) } else { None }
     }
 
     /// The parts of a conjunction. `TRUE` has none.

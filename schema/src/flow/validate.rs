@@ -190,11 +190,9 @@ fn check_expression(expr: &Expr) -> Result<(), String> {
         Expr::Apply { operator, arguments } if !operator.accepts(arguments.len()) => {
             Err(format!("gives {} arguments to {}", arguments.len(), operator.symbol()))
         }
-        Expr::Literal(Literal::Number(digits)) if !is_number(digits) => Err(format!("has \"{digits}\" as a number")),
+        Expr::Literal(Literal::Number(digits)) if !Literal::is_number(digits) => {
+            Err(format!("has \"{digits}\" as a number"))
+        }
         _ => Ok(()),
     })
-}
-
-fn is_number(digits: &str) -> bool {
-    digits.bytes().all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte)) && digits.parse::<f64>().is_ok()
 }

@@ -14,9 +14,7 @@ pub(crate) fn is_numeric(data_type: &DataType) -> bool {
 }
 
 pub(crate) fn number(digits: &str) -> Option<Literal> {
-    let is_number =
-        digits.bytes().all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte)) && digits.parse::<f64>().is_ok();
-    is_number
+    Literal::is_number(digits)
         .then(|| Literal::Number(digits.parse::<i64>().map_or_else(|_| digits.to_owned(), |whole| whole.to_string())))
 }
 

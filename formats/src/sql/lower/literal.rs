@@ -80,8 +80,7 @@ impl Lowering<'_, '_> {
 }
 
 fn number(digits: &str) -> Option<Expr> {
-    let is_decimal = digits.bytes().all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte));
-    (is_decimal && digits.parse::<f64>().is_ok()).then(|| Expr::number(digits))
+    Literal::is_number(digits).then(|| Expr::number(digits))
 }
 
 fn unit(field: &str) -> Option<String> {

@@ -244,7 +244,7 @@ fn all_fields(value: Expr) -> Expr {
 /// The fields of a value that lists them.
 fn written_fields<'x>(value: &'x Expr, lowering: &Lowering<'_, '_>) -> Option<Vec<(String, &'x Expr)>> {
     let Expr::Function { name, arguments, .. } = value else { return None };
-    let text = |name: &Expr| if let Expr::Literal(Literal::Text(name)) = name { Some(name.clone()) } else { None };
+    let text = |name: &Expr| name.as_text().map(str::to_owned);
     if among(name, OBJECTS) {
         return arguments.chunks(2).map(|pair| Some((text(&pair[0])?, pair.get(1)?))).collect();
     }

@@ -96,7 +96,7 @@ impl Filler<'_> {
         expr.children_mut().into_iter().for_each(|child| self.fill(child, inner));
         // A text with variables in it is a constant now, as a call's argument must be.
         if let Expr::Apply { operator: Concat, arguments } = expr
-            && let Some(parts) = arguments.iter().map(crate::sql_export::value::text).collect::<Option<Vec<_>>>()
+            && let Some(parts) = arguments.iter().map(Expr::as_text).collect::<Option<Vec<_>>>()
         {
             *expr = Expr::text(parts.concat());
         }

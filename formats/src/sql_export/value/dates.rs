@@ -2,8 +2,8 @@
 
 use braid_schema::{DataType, Dialect, Expr, Literal, Operator};
 
+use super::Scope;
 use super::kind::Kind;
-use super::{Scope, text};
 use crate::sql_export::Refusal;
 use crate::sql_export::engine::Engine::{Ansi, Duckdb, Postgres, Spark, Sqlite};
 
@@ -152,7 +152,7 @@ impl Scope<'_> {
 }
 
 pub(super) fn unit(expr: &Expr) -> Option<&'static str> {
-    let written = text(expr)?;
+    let written = expr.as_text()?;
     UNITS.iter().copied().find(|unit| unit.eq_ignore_ascii_case(written))
 }
 

@@ -3,9 +3,9 @@
 
 use braid_schema::{Branch, DataType, Expr, Operator};
 
+use super::Scope;
 use super::dates::{interval_unit, unit, whole_number};
 use super::kind::Kind;
-use super::{Scope, text};
 use crate::sql_export::Refusal;
 use crate::sql_export::engine::Engine::{self, Ansi, Duckdb, Postgres, Spark, Sqlite};
 
@@ -46,7 +46,7 @@ pub(in crate::sql_export) fn to_plain_form(expr: &mut Expr, is_home: bool) {
             Expr::function("date_trunc", vec![part.clone(), time.clone()])
         }
         ("duckdb.//", [left, right]) => binary(Operator::DivideByType, left, right),
-        ("date", [value]) if !is_home && text(value) != Some("now") => {
+        ("date", [value]) if !is_home && value.as_text() != Some("now") => {
             Expr::Cast { value: Box::new(value.clone()), to: DataType::Date, safe: false }
         }
         // These dialects give NULL if any argument is.
@@ -70,16 +70,16 @@ impl Scope<'_> {
         let is_foreign = self.written_in.is_some() && !self.is_home();
         let written = match (name, &parts[..], self.engine) {
             ("current_date" | "current_timestamp", [], _) => Some(name.to_uppercase()),
-            ("extract", [_, value], _) => text(&arguments[0]).and_then(|it| self.extract(&it.to_lowercase(), value)),
+            ("extract", [_, value], _) => arguments[0].as_text().and_then(|it| self.extract(&it.to_lowercase(), value)),
             ("date_trunc", [_, value], _) if let Some(unit) = unit(&arguments[0]) => {
                 self.date_trunc(unit, &arguments[1], value)
             }
             ("interval", [amount, _], _) => unit(&arguments[1]).and_then(|it| self.interval(&arguments[0], amount, it)),
-            ("kettle.with_mask", [value, _], _) => text(&arguments[1]).and_then(|mask| self.parse_time(value, mask)),
+            ("kettle.with_mask", [value, _], _) => arguments[1].as_text().and_then(|mask| self.parse_time(value, mask)),
             ("kettle.convert", [value, _, _], _)
-                if text(&arguments[1]) == Some("TIMESTAMP") && self.kinds.of(&arguments[0]) == Some(Kind::Text) =>
+                if arguments[1].as_text() == Some("TIMESTAMP") && self.kinds.of(&arguments[0]) == Some(Kind::Text) =>
             {
-                text(&arguments[2]).and_then(|mask| self.parse_time(value, mask))
+                arguments[2].as_text().and_then(|mask| self.parse_time(value, mask))
             }
             // No two engines agree on all places before the first.
             ("substring", ..) if is_foreign && is_below(1) => None,

@@ -6,7 +6,7 @@ mod function;
 mod kind;
 mod measure;
 
-use braid_schema::{Column, ColumnId, Dialect, Expr, Flow, Literal, Operator};
+use braid_schema::{Column, ColumnId, Dialect, Expr, Flow, Operator};
 pub(super) use cast::casts_alike;
 pub(super) use dates::whole_number;
 pub(super) use function::to_plain_form;
@@ -167,14 +167,15 @@ impl Scope<'_> {
         let symbol = operator.symbol();
         Ok(match (self.engine, operator) {
             (Engine::Sqlite, Operator::Like) => {
-                let escape = arguments.get(2).map(|it| text(it).and_then(|it| it.chars().next()).ok_or(()));
-                let (Some(pattern), Ok(escape)) = (text(&arguments[1]), escape.transpose()) else {
+                let escape = arguments.get(2).map(|it| it.as_text().and_then(|it| it.chars().next()).ok_or(()));
+                let (Some(pattern), Ok(escape)) = (arguments[1].as_text(), escape.transpose()) else {
                     return Err("LIKE ignores case there, and only a constant pattern can be written otherwise".into());
                 };
                 format!("{value} GLOB {}", self.engine.text(&glob(pattern, escape))?)
             }
             (Engine::Spark, _)
-                if let (Some(pattern), Some(sign)) = (text(&arguments[1]), arguments.get(2).and_then(text))
+                if let (Some(pattern), Some(sign)) =
+                    (arguments[1].as_text(), arguments.get(2).and_then(Expr::as_text))
                     && let Ok(sign) = sign.parse() =>
             {
                 let pattern = self.engine.text(&without_needless_escapes(pattern, sign))?;
@@ -185,7 +186,7 @@ impl Scope<'_> {
                 format!("LOWER({value}) LIKE LOWER({pattern}){}", escape.unwrap_or_default())
             }
             (Engine::Postgres | Engine::Spark, _)
-                if escape.is_none() && text(&arguments[1]).is_none_or(|it| it.contains('\\')) =>
+                if escape.is_none() && arguments[1].as_text().is_none_or(|it| it.contains('\\')) =>
             {
                 let (one, two) = (self.engine.text(r"\")?, self.engine.text(r"\\")?);
                 format!("{value} {symbol} replace({pattern}, {one}, {two})")
@@ -193,10 +194,6 @@ impl Scope<'_> {
             _ => format!("{value} {symbol} {pattern}{}", escape.unwrap_or_default()),
         })
     }
-}
-
-pub(super) fn text(expr: &Expr) -> Option<&str> {
-    if let Expr::Literal(Literal::Text(text)) = expr { Some(text) } else { None }
 }
 
 /// Spark fails on an escape character before any but a wildcard or itself.
