@@ -9,6 +9,7 @@ pub mod dictionary;
 pub mod diff;
 pub mod drift;
 pub mod findings;
+mod hash;
 pub mod lineage;
 pub mod optimizer;
 pub mod patterns;

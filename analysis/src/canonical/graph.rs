@@ -40,11 +40,7 @@ impl<V: Ord + Clone, E: Ord + Clone> Graph<V, E> {
 
     /// The graph whose vertex `i` is this one's `order[i]`, with its edges sorted.
     pub fn renumbered(&self, order: &[u32]) -> Self {
-        let position = search::positions(order);
-        let moved =
-            |(from, to, label): &(u32, u32, E)| (position[*from as usize], position[*to as usize], label.clone());
-        let mut edges: Vec<_> = self.edges.iter().map(moved).collect();
-        edges.sort_unstable();
+        let edges = search::renumbered(&self.edges, order);
         Self { labels: order.iter().map(|&vertex| self.labels[vertex as usize].clone()).collect(), edges }
     }
 }

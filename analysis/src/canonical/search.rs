@@ -132,10 +132,10 @@ fn pieces(count: usize, edges: &[Edge]) -> Vec<Piece> {
     pieces
 }
 
-fn renumbered(edges: &[Edge], order: &[u32]) -> Vec<Edge> {
+pub(super) fn renumbered<E: Ord + Clone>(edges: &[(u32, u32, E)], order: &[u32]) -> Vec<(u32, u32, E)> {
     let position = positions(order);
-    let mut edges: Vec<Edge> =
-        edges.iter().map(|&(from, to, label)| (position[from as usize], position[to as usize], label)).collect();
+    let moved = |(from, to, label): &(u32, u32, E)| (position[*from as usize], position[*to as usize], label.clone());
+    let mut edges: Vec<_> = edges.iter().map(moved).collect();
     edges.sort_unstable();
     edges
 }

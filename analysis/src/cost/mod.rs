@@ -30,7 +30,7 @@ pub use lessons::Lessons;
 pub use measured::{Baseline, Measured, PathForecast, StepForecast};
 pub use model::{Callee, Callees, Model, WhatIf};
 pub(crate) use pricing::width;
-pub(crate) use rows::{RowEstimator, keeps_rows};
+pub(crate) use rows::{MAX_ROWS, RowEstimator, keeps_rows};
 pub use statistics::{DatasetStatistics, Statistics, Storage};
 pub use timing::{SwitchPath, Timing};
 

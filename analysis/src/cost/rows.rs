@@ -16,7 +16,7 @@ use super::selectivity::{self, selectivity};
 use super::{Basis, Statistics, WhatIf};
 
 /// Keeps products of products finite.
-const MAX_ROWS: f64 = 1e30;
+pub(crate) const MAX_ROWS: f64 = 1e30;
 /// Grouping n rows gives n to this power.
 const GROUPS_EXPONENT: f64 = 0.75;
 const EXPANDED_PER_ROW: f64 = 10.0;

@@ -11,11 +11,12 @@ mod steps;
 mod tests;
 
 use std::collections::{BTreeSet, HashMap};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use braid_schema::{Flow, StepId};
 pub use findings::{Drift, Place, Variant};
+
+use crate::hash::hash;
 
 /// What was copied, from the most telling to the least.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -113,12 +114,6 @@ impl DriftIndex {
         }
         self.vacant.push(number);
     }
-}
-
-fn hash(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
 }
 
 /// The hash of a bag. A member is taken out again by subtracting it.

@@ -4,7 +4,6 @@
 //! one result may have different signatures.
 
 use std::collections::BTreeMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
 
 use braid_schema::{
     Column, ColumnId, Dataset, DatasetKey, EdgeKind, Expr, Flow, Operation, SetOperator, Step, StepId, Topology,
@@ -15,6 +14,7 @@ use super::DatasetColumn;
 use super::edge::ColumnKey;
 use super::references::visit;
 use super::trace::{all_columns, left_first};
+use crate::hash::hash;
 
 /// Stands for the columns that a step makes.
 const MADE: ColumnId = ColumnId(u32::MAX);
@@ -207,10 +207,4 @@ impl Signer<'_> {
         let next = ColumnId(self.values.0.len() as u32);
         *self.values.0.entry(value).or_insert(next)
     }
-}
-
-fn hash(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
 }

@@ -10,11 +10,9 @@ use braid_schema::{ColumnId, JoinKind, Operation, RouterCase, Routing, SetOperat
 use super::Problem;
 use super::facts::{Counts, Facts};
 use crate::cost::time::Work;
-use crate::cost::{Engine, Operator, Statistics, width};
+use crate::cost::{Engine, MAX_ROWS, Operator, Statistics, width};
 use crate::rewrite::{Node, Parts, Role, Rows, Share, Tree, is_sorted_merge};
 
-/// Keeps products of products finite.
-const MAX_ROWS: f64 = 1e30;
 /// Enough rows for the time that a step takes anyway to make no difference.
 const MANY_ROWS: f64 = 1e9;
 /// What a filter that keeps every row is taken to drop, so that its rank is finite.
