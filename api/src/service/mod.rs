@@ -8,6 +8,7 @@ pub(crate) mod findings;
 mod follow;
 mod identity;
 mod job_event;
+mod json;
 mod lifters;
 mod maintenance;
 pub(crate) mod measurements;

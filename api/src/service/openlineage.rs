@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use braid_formats::openlineage::{self, MAX_CANDIDATES, Report, Run, Standing, posted};
 use braid_schema::{Format, SourceFile};
-use braid_store::{Dependency, Digest, RunEntry, RunPlace, StoreError, StoredFlow, Topic};
+use braid_store::{Dependency, Digest, RunEntry, RunPlace, StoredFlow, Topic};
 use tokio::runtime::Handle;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, timeout_at};
 
+use super::json::{from_json, to_json};
 use super::work::detach;
 use super::{Page, Service, compute};
 use crate::error::{Code, Error, Result};
@@ -97,7 +98,7 @@ impl Service {
             stored.extend(self.store.run_reports(&path, keys).await?);
         }
         let merging = compute(move |_| {
-            let known = stored.iter().map(|json| report(json)).collect::<Result<Vec<_>>>()?;
+            let known = stored.iter().map(|json| from_json(json)).collect::<Result<Vec<_>>>()?;
             let stored: std::collections::HashSet<_> = stored.iter().collect();
             let merged = Report::merged(known.into_iter().chain(reports));
             let entries: Vec<_> = merged.iter().map(entry).filter(|entry| !stored.contains(&entry.report)).collect();
@@ -153,20 +154,16 @@ fn entry(report: &Report) -> RunEntry {
         path: posted::path(&report.subject),
         is_run: report.is_run(),
         place: RunPlace { rank, began, key, execution },
-        report: serde_json::to_string(report).expect("a report is plain data"),
+        report: to_json(report),
     }
 }
 
 fn file(reports: Vec<String>) -> Result<Option<SourceFile>> {
-    Ok(posted::file(reports.iter().map(|json| report(json)).collect::<Result<_>>()?))
+    Ok(posted::file(reports.iter().map(|json| from_json(json)).collect::<Result<_>>()?))
 }
 
 async fn parse(reports: Vec<String>) -> Result<Vec<Report>> {
-    compute(move |_| reports.iter().map(|json| report(json)).collect()).await?
-}
-
-fn report(json: &str) -> Result<Report> {
-    Ok(serde_json::from_str(json).map_err(StoreError::from)?)
+    compute(move |_| reports.iter().map(|json| from_json(json)).collect()).await?
 }
 
 fn busy() -> Error {

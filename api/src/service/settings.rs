@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use braid_store::{Revision, StoreError};
+use braid_store::Revision;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Service;
 use super::catalog::Catalog;
+use super::json::from_json;
 use super::write::Plan;
 use crate::error::Result;
 
@@ -33,7 +34,7 @@ impl Plan<'_> {
     pub fn setting<T: Setting>(&self, key: &str) -> Result<Option<T>> {
         let stored = self.catalog.settings.get(T::KIND).and_then(|stored| stored.get(key));
         let planned = self.write.settings.get(T::KIND).and_then(|planned| planned.get(key));
-        planned.map_or(stored, Option::as_ref).map(|json| parse(json)).transpose()
+        planned.map_or(stored, Option::as_ref).map(|json| from_json(json)).transpose()
     }
 
     /// All of a kind, as they will be after the write.
@@ -46,11 +47,16 @@ impl Plan<'_> {
 
 impl Catalog {
     pub fn setting<T: Setting>(&self, key: &str) -> Result<Option<T>> {
-        self.settings.get(T::KIND).and_then(|stored| stored.get(key)).map(|json| parse(json)).transpose()
+        self.settings.get(T::KIND).and_then(|stored| stored.get(key)).map(|json| from_json(json)).transpose()
     }
 
     pub fn settings<T: Setting>(&self) -> Result<BTreeMap<String, T>> {
-        self.settings.get(T::KIND).into_iter().flatten().map(|(key, json)| Ok((key.clone(), parse(json)?))).collect()
+        self.settings
+            .get(T::KIND)
+            .into_iter()
+            .flatten()
+            .map(|(key, json)| Ok((key.clone(), from_json(json)?)))
+            .collect()
     }
 }
 
@@ -61,7 +67,7 @@ impl Service {
             Some(revision) => self.store.setting(T::KIND, key, revision).await?,
             None => self.catalog().settings.get(T::KIND).and_then(|stored| stored.get(key)).cloned(),
         };
-        json.map(|json| parse(&json)).transpose()
+        json.map(|json| from_json(&json)).transpose()
     }
 
     /// All of a kind, as they are now or were at a revision.
@@ -70,10 +76,6 @@ impl Service {
             Some(revision) => self.store.settings(Some(T::KIND), revision).await?.remove(T::KIND),
             None => self.catalog().settings.get(T::KIND).cloned(),
         };
-        stored.into_iter().flatten().map(|(key, json)| Ok((key, parse(&json)?))).collect()
+        stored.into_iter().flatten().map(|(key, json)| Ok((key, from_json(&json)?))).collect()
     }
-}
-
-fn parse<T: Setting>(json: &str) -> Result<T> {
-    Ok(serde_json::from_str(json).map_err(StoreError::from)?)
 }

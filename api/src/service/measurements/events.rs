@@ -11,6 +11,7 @@ use super::Receipt;
 use super::merge::{Delivery, Figures};
 use super::subject::Subject;
 use crate::error::Result;
+use crate::service::json::from_json;
 use crate::service::{Service, compute};
 
 /// The flow that stands for a job, the job's name, and one of its runs.
@@ -68,8 +69,7 @@ impl Service {
         let horizon = self.statistics_settings()?.horizon();
         for path in &paths {
             let (reports, _) = self.store.runs(path, None, horizon).await?;
-            self.learn_from_reports(&reports.iter().map(|json| super::parse(json)).collect::<Result<Vec<_>>>()?)
-                .await?;
+            self.learn_from_reports(&reports.iter().map(|json| from_json(json)).collect::<Result<Vec<_>>>()?).await?;
         }
         self.learn_from_files(paths).await
     }

@@ -14,8 +14,8 @@ use serde::{Deserialize, Serialize};
 use super::merge::{Batch, Logged};
 use super::record::forecast;
 use super::subject::Version;
-use super::{json, parse};
 use crate::error::Result;
+use crate::service::json::{from_json, to_json};
 use crate::service::{Service, compute};
 
 /// What is stored for a version.
@@ -46,7 +46,7 @@ impl Service {
     pub(super) async fn fold(&self, batch: Batch, earlier: Option<&Folded>, settings: Settings) -> Result<Folded> {
         let Batch { version, runs } = batch;
         let stored = self.store.forecast(&version.subject.key(), version.number).await?;
-        let stored = stored.map(|it| parse::<Kept>(&it.state).map(|kept| (it.version, kept))).transpose()?;
+        let stored = stored.map(|it| from_json::<Kept>(&it.state).map(|kept| (it.version, kept))).transpose()?;
         let pending = earlier.map(|it| (it.version.number, it.kept.clone()));
         let kept = match stored.into_iter().chain(pending).max_by_key(|(number, _)| *number) {
             Some((number, kept)) if number == version.number => kept,
@@ -96,12 +96,12 @@ impl Service {
             let Some(last) = page.last() else { return Ok(()) };
             after = (last.subject.clone(), last.version);
             for stored in page {
-                let (subject, kept) = (parse(&stored.subject)?, parse::<Kept>(&stored.state)?);
+                let (subject, kept) = (from_json(&stored.subject)?, from_json::<Kept>(&stored.state)?);
                 if all || kept.settings != settings {
                     let version = Version::stored(&self.store, &subject, stored.version, self.current_flow(&subject));
                     let folded =
                         self.replay(Batch { version: version.await?, runs: Vec::new() }, kept, settings).await?;
-                    forecasts.push(forecast(&folded.version, json(&folded.kept)));
+                    forecasts.push(forecast(&folded.version, to_json(&folded.kept)));
                     versions.push(folded.version);
                 }
             }

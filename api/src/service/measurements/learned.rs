@@ -9,12 +9,13 @@ use braid_analysis::statistics::{Settings, Summary};
 use braid_schema::{DatasetKey, StepId};
 use braid_store::Store;
 
+use super::SETTINGS_KEY;
 use super::fold::Kept;
 use super::subject::{Subject, Version};
-use super::{SETTINGS_KEY, parse};
 use crate::error::Result;
 use crate::service::Service;
 use crate::service::catalog::{Catalog, Flows};
+use crate::service::json::from_json;
 
 /// How many of a flow's versions with runs a later one can go back to.
 const RECENT_VERSIONS: usize = 8;
@@ -48,7 +49,7 @@ pub(super) struct Known {
 impl Known {
     /// From the stored text, so that a restart gives the very same numbers.
     pub fn of(version: Version, state: &str) -> Result<Self> {
-        let Kept { settings, summary, lessons, .. } = parse(state)?;
+        let Kept { settings, summary, lessons, .. } = from_json(state)?;
         Ok(Self { version, settings, summary, lessons })
     }
 }
@@ -88,7 +89,7 @@ impl Learned {
             let Some(last) = page.last() else { return Ok(learned) };
             after = (last.subject.clone(), last.version);
             for stored in page {
-                let subject = parse(&stored.subject)?;
+                let subject = from_json(&stored.subject)?;
                 let current = if let Subject::Flow(name) = &subject { flows.get(name).cloned() } else { None };
                 learned
                     .take(Known::of(Version::stored(store, &subject, stored.version, current).await?, &stored.state)?);
@@ -159,7 +160,7 @@ impl Service {
     /// Takes in the forecasts that were stored since their counter had this value.
     pub(in crate::service) async fn learn_since(&self, count: i64) -> Result<()> {
         for stored in self.store.forecasts_since(count).await? {
-            let subject = parse(&stored.subject)?;
+            let subject = from_json(&stored.subject)?;
             let version = Version::stored(&self.store, &subject, stored.version, self.current_flow(&subject));
             self.learn(version.await?, &stored.state)?;
         }

@@ -8,8 +8,9 @@ use braid_schema::{Dataset, DatasetKey, Flow, Operation, StepId};
 use braid_store::Measurement;
 
 use super::subject::{Subject, Version};
-use super::{Receipt, Remark, json, parse};
+use super::{Receipt, Remark};
 use crate::error::Result;
+use crate::service::json::{from_json, to_json};
 use crate::service::{Service, compute};
 
 pub(super) struct Delivery {
@@ -48,7 +49,7 @@ pub(super) struct Logged {
 
 impl Logged {
     pub fn of(stored: &Measurement, flow: &Flow) -> Result<Self> {
-        let run = parse::<Run<String>>(&stored.figures)?.by_index(flow);
+        let run = from_json::<Run<String>>(&stored.figures)?.by_index(flow);
         Ok(Self { id: stored.run.clone(), arrival: stored.arrival, is_new: false, run })
     }
 
@@ -59,7 +60,7 @@ impl Logged {
             version: version.number,
             at: self.run.at,
             arrival: self.arrival,
-            figures: json(&self.run.clone().by_name(&version.model)),
+            figures: to_json(&self.run.clone().by_name(&version.model)),
         }
     }
 

@@ -18,10 +18,9 @@ mod what_if;
 use std::sync::Arc;
 
 use braid_analysis::statistics::{Run, Settings, StepReport, Summary};
-use braid_store::{StoreError, StoredFlow};
+use braid_store::StoredFlow;
 pub(crate) use costing::{Costing, Point, Question};
 pub(super) use learned::Learned;
-use serde::de::DeserializeOwned;
 pub(crate) use sheet::{Decimal, SheetOptions};
 
 use super::Service;
@@ -111,12 +110,4 @@ impl Service {
 /// A flow's key in the log.
 pub(super) fn subject_of(flow: &str) -> String {
     subject::Subject::Flow(flow.into()).key()
-}
-
-fn parse<T: DeserializeOwned>(json: &str) -> Result<T> {
-    Ok(serde_json::from_str(json).map_err(StoreError::from)?)
-}
-
-fn json(value: &impl serde::Serialize) -> String {
-    serde_json::to_string(value).expect("figures are plain data")
 }

@@ -8,8 +8,9 @@ use braid_store::{Forecast, Topic};
 
 use super::merge::{Delivery, Figures};
 use super::subject::{Subject, Version};
-use super::{Entry, Named, Receipt, Recorded, Remark, json};
+use super::{Entry, Named, Receipt, Recorded, Remark};
 use crate::error::{Code, Error, Result};
+use crate::service::json::to_json;
 use crate::service::work::detach;
 use crate::service::{Service, count};
 
@@ -89,7 +90,7 @@ impl Service {
         if folded.is_empty() {
             return Ok(receipt);
         }
-        let forecasts = folded.iter().map(|it| forecast(&it.version, json(&it.kept))).collect::<Vec<_>>();
+        let forecasts = folded.iter().map(|it| forecast(&it.version, to_json(&it.kept))).collect::<Vec<_>>();
         let states: Vec<_> = forecasts.iter().map(|forecast| forecast.state.clone()).collect();
         self.store.put_measurements(runs, forecasts).await?;
         let mut recorded = Vec::new();

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::Named;
 use crate::error::{Error, Result};
 use crate::service::catalog::Flows;
+use crate::service::json::to_json;
 use crate::service::statistics::key_of;
 use crate::service::{Service, compute};
 
@@ -38,7 +39,7 @@ impl From<DatasetKey> for Subject {
 
 impl Subject {
     pub fn key(&self) -> String {
-        super::json(self)
+        to_json(self)
     }
 }
 

@@ -8,11 +8,12 @@ use braid_analysis::cost::{Engine, Model};
 use braid_analysis::optimizer::{
     Advised, ConditionState, Facts, Monitor, MonitorState, Policy, Reoptimization, Trigger, Wishes,
 };
-use braid_store::{StoreError, StoredFlow};
+use braid_store::StoredFlow;
 use serde::{Deserialize, Serialize};
 
 use super::Optimized;
 use crate::error::{Code, Error, Result};
+use crate::service::json::{from_json, to_json};
 use crate::service::measurements::{Question, Recorded};
 use crate::service::settings::Setting;
 use crate::service::{Service, compute};
@@ -96,9 +97,7 @@ impl Service {
         limit: usize,
     ) -> Result<(Vec<LoggedReoptimization>, usize)> {
         let (stored, total) = self.store.reoptimizations(flow, None, limit).await?;
-        let parse = |it: braid_store::Reoptimization| {
-            Ok(LoggedReoptimization { id: it.id, ..serde_json::from_str(&it.event).map_err(StoreError::from)? })
-        };
+        let parse = |it: braid_store::Reoptimization| Ok(LoggedReoptimization { id: it.id, ..from_json(&it.event)? });
         Ok((stored.into_iter().map(parse).collect::<Result<_>>()?, total))
     }
 
@@ -157,12 +156,12 @@ impl Service {
                     None => monitor = Some(Monitor::start(model, facts, advised.clone(), run.at)),
                 }
             }
-            monitor.map(|monitor| (json(&Watched { subject, state: monitor.state() }), monitor, events))
+            monitor.map(|monitor| (to_json(&Watched { subject, state: monitor.state() }), monitor, events))
         });
         let Some((state, monitor, events)) = watching.await? else { return Ok(()) };
         if Some(&state) != stored.as_ref() {
             let logged = |event| {
-                json(&LoggedReoptimization { id: 0, flow: flow.name.to_string(), version: flow.version, event })
+                to_json(&LoggedReoptimization { id: 0, flow: flow.name.to_string(), version: flow.version, event })
             };
             self.store.put_watch(&flow.name, state.clone(), events.into_iter().map(logged).collect()).await?;
         }
@@ -190,8 +189,4 @@ impl Service {
 /// A state is only a starting point, so one of another subject or release is as good as none.
 fn state_of(json: &str, subject: &Subject) -> Option<MonitorState> {
     serde_json::from_str(json).ok().filter(|watched: &Watched| watched.subject == *subject).map(|watched| watched.state)
-}
-
-fn json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("figures are plain data")
 }
