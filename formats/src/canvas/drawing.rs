@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
-use braid_schema::{Diagnostic, Edge, EdgeKind, Severity, StepId};
+use braid_schema::{Diagnostic, Edge, EdgeKind, StepId};
 
 use super::{Hop, Lowering, Origin, Outcome, Plan, Rows, Tool};
 
@@ -106,7 +106,7 @@ impl<T: Tool> Lowering<T> {
                 on_link[link].get_or_insert_with(|| self.rows.clone());
             }
             if origin.disabled {
-                self.diagnostics[first_diagnostic..].iter_mut().for_each(|it| it.severity = Severity::Note);
+                self.soften_diagnostics(first_diagnostic);
             }
             let steps = self.claim(first_step, origin.disabled)?;
             let edges = &self.builder.flow.edges[first_edge..];

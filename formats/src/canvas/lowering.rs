@@ -6,7 +6,9 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use braid_schema::{ColumnId, DataType, Diagnostic, Expr, Flow, FlowBuilder, Operation, SideEffect, SourceFile};
+use braid_schema::{
+    ColumnId, DataType, Diagnostic, Expr, Flow, FlowBuilder, Operation, Severity, SideEffect, SourceFile,
+};
 
 use super::Rows;
 use crate::Estate;
@@ -211,6 +213,13 @@ impl<T: Tool> Lowering<T> {
         }
         self.claims.push((first..steps.len(), (origin.line, origin.name.clone())));
         Ok(first..steps.len())
+    }
+
+    /// Turns the diagnostics from the `first` on into notes, for a node that never runs.
+    pub fn soften_diagnostics(&mut self, first: usize) {
+        for diagnostic in &mut self.diagnostics[first..] {
+            diagnostic.severity = Severity::Note;
+        }
     }
 
     /// Something is not understood, so the import is partial.

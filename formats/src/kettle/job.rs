@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use braid_schema::{Diagnostic, Edge, Severity, StepId};
+use braid_schema::{Diagnostic, Edge, StepId};
 
 use super::entries;
 use super::lowering::{self, Lowered, Lowering};
@@ -25,7 +25,7 @@ fn walk(lowering: &mut Lowering<'_>, plan: &Plan, has_start: bool) -> Result<(),
         lowering.lower_node(index, Vec::new(), Vec::new(), entries::lower);
         let disabled = has_start && !plan.reached[index];
         if disabled {
-            lowering.diagnostics[first_diagnostic..].iter_mut().for_each(|it| it.severity = Severity::Note);
+            lowering.soften_diagnostics(first_diagnostic);
             lowering.note("UNREACHED_ENTRY", "no enabled hops lead to it from the start, so it never runs");
         }
         lowering.close_node(first_step, disabled)?;

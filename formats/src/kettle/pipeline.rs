@@ -3,9 +3,7 @@
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use braid_schema::{
-    DataType, Diagnostic, Edge, EdgeKind, Expr, Operation, RouterCase, Routing, Severity, StepId, Stream,
-};
+use braid_schema::{DataType, Diagnostic, Edge, EdgeKind, Expr, Operation, RouterCase, Routing, StepId, Stream};
 
 use super::element::Element;
 use super::expression::TEXT;
@@ -58,7 +56,7 @@ fn walk(
         let disabled =
             is_alone && (switched_off.contains(&index) || !lowering.node().element.flag_or("GUI/draw", true));
         if disabled {
-            lowering.diagnostics[first_diagnostic..].iter_mut().for_each(|it| it.severity = Severity::Note);
+            lowering.soften_diagnostics(first_diagnostic);
         }
         lowering.close_node(first_step, disabled)?;
         // A hop whose rows the step does not take still joins the two.

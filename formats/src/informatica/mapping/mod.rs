@@ -10,7 +10,7 @@ mod step;
 use std::cell::{Cell, LazyCell};
 use std::collections::{HashMap, HashSet};
 
-use braid_schema::{Diagnostic, Flow, Severity};
+use braid_schema::{Diagnostic, Flow};
 
 pub(super) use self::flags::{Action, Flag};
 use self::graph::{Graph, Node, SOURCE};
@@ -191,7 +191,7 @@ impl Mapping<'_> {
         let mut step = understood.or(opaque).expect("one of the two has run");
         step.leave(lowering, first);
         if is_idle {
-            lowering.diagnostics[first_diagnostic..].iter_mut().for_each(|it| it.severity = Severity::Note);
+            lowering.soften_diagnostics(first_diagnostic);
         }
         lowering.claim(first, is_idle)?;
         Ok(step)

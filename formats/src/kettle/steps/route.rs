@@ -42,12 +42,12 @@ fn split(lowering: &mut Lowering<'_>, step: Element<'_>, condition: Expr) -> Out
 
 /// Adds a router with these ports, conditions and receivers. Other hops get no rows.
 fn route(lowering: &mut Lowering<'_>, routing: Routing, cases: Vec<(String, Option<Expr>, &str)>) {
-    let receivers: Vec<_> = cases.iter().map(|(port, _, name)| (port.clone(), *name)).collect();
-    let cases = cases.into_iter().map(|(port, condition, _)| RouterCase { port, condition }).collect();
-    let router = lowering.then(Operation::Router { routing, cases });
-    let rows = std::mem::take(&mut lowering.rows);
-    for (port, name) in receivers {
-        lowering.send(name, Rows { stream: Some(Stream::port(router, port)), ..rows.clone() });
+    let (receivers, cases): (Vec<_>, _) =
+        cases.into_iter().map(|(port, condition, name)| (name, (port, condition))).unzip();
+    let routed = lowering.route(routing, cases);
+    lowering.rows = Rows::default();
+    for (name, rows) in receivers.into_iter().zip(routed) {
+        lowering.send(name, rows);
     }
 }
 
