@@ -114,6 +114,11 @@ impl Dataset {
         self.is_table() || self.kind == DatasetKind::File
     }
 
+    /// The variables in its namespace and its name.
+    pub fn variables(&self) -> impl Iterator<Item = &str> {
+        variables_in(&self.namespace).chain(variables_in(&self.name))
+    }
+
     pub fn key(&self) -> DatasetKey {
         let name = if self.case_sensitive { self.name.clone() } else { self.name.to_lowercase() };
         DatasetKey { namespace: self.namespace.to_lowercase(), name }

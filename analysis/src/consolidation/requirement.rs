@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-use braid_schema::{Dataset, DatasetKey, DatasetKind, Expr, Flow, Operation, Step, StepKind, WriteMode, variables_in};
+use braid_schema::{Dataset, DatasetKey, DatasetKind, Flow, Operation, Step, StepKind, WriteMode};
 
 use super::key::{Key, key};
 use super::logical::{Body, Logical};
@@ -158,7 +158,7 @@ impl Footprint {
         let mut writes = BTreeMap::new();
         for Step { operation, .. } in steps {
             reads.extend(operation.datasets_read().iter().filter(|it| it.is_lasting()).map(access_key));
-            let variables = variables(operation).filter(|variable| is_outside(variable));
+            let variables = operation.variables().filter(|variable| is_outside(variable));
             reads.extend(variables.map(|variable| access_key(&Dataset::variable(variable))));
             let adds = matches!(operation, Operation::Target(target)
                 if target.mode == WriteMode::Append && target.dataset.kind == DatasetKind::Table);
@@ -188,15 +188,6 @@ fn access_key(dataset: &Dataset) -> Key {
     let is_table = dataset.is_table();
     let bare = name.split_once('.').filter(|(schema, _)| is_table && DEFAULT_SCHEMAS.contains(schema));
     key((namespace, bare.map_or(name.as_str(), |(_, table)| table)))
-}
-
-/// The variables in an operation's expressions and in the names of its datasets.
-pub(super) fn variables(operation: &Operation) -> impl Iterator<Item = &str> {
-    let parts = operation.subexpressions();
-    let datasets = operation.datasets();
-    parts
-        .filter_map(|part| if let Expr::Variable(name) = part { Some(name.as_str()) } else { None })
-        .chain(datasets.flat_map(|dataset| variables_in(&dataset.namespace).chain(variables_in(&dataset.name))))
 }
 
 fn running_steps(flow: &Flow) -> impl Iterator<Item = &Step> {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use braid_schema::{Column, Dataset, DatasetKey, Expr, Flow, Operation, Step, variables_in};
+use braid_schema::{Column, Dataset, DatasetKey, Flow, Operation, Step};
 
 use super::LineageIndex;
 
@@ -114,12 +114,7 @@ fn collect(flow: &Flow, reads: &mut Datasets, writes: &mut Datasets) {
 
 /// Those in the names of its datasets and in its expressions.
 pub(crate) fn variables_read(flow: &Flow, operation: &Operation) -> impl Iterator<Item = Dataset> {
-    let in_names =
-        operation.datasets().flat_map(|dataset| variables_in(&dataset.namespace).chain(variables_in(&dataset.name)));
-    let parts = operation.subexpressions();
-    let in_expressions =
-        parts.filter_map(|part| if let Expr::Variable(name) = part { Some(name.as_str()) } else { None });
-    in_names.chain(in_expressions).map(|name| flow.variable(name))
+    operation.variables().map(|name| flow.variable(name))
 }
 
 impl LineageIndex {

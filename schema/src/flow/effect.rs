@@ -232,6 +232,14 @@ impl Operation {
         read.iter_mut().chain(written)
     }
 
+    /// The variables in the names of its datasets, and then those in its expressions, with repeats.
+    pub fn variables(&self) -> impl Iterator<Item = &str> {
+        let in_expressions = self
+            .subexpressions()
+            .filter_map(|part| if let Expr::Variable(name) = part { Some(name.as_str()) } else { None });
+        self.datasets().flat_map(Dataset::variables).chain(in_expressions)
+    }
+
     /// Whether its rows can depend on the order of its input.
     pub fn needs_order(&self) -> bool {
         match self {

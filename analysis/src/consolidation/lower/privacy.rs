@@ -3,7 +3,7 @@
 use braid_schema::{ColumnId, Dataset, EdgeKind, Flow, Measure, Operation, Routing, Step, StepId, StepKind, Topology};
 use rustc_hash::FxHashMap;
 
-use crate::consolidation::requirement::{Footprint, variables};
+use crate::consolidation::requirement::Footprint;
 
 /// The aggregate and window functions that give equal results on equal rows in an equal order.
 const DETERMINISTIC_MEASURES: &[&str] = &[
@@ -111,5 +111,5 @@ fn is_private_alone(flow: &Flow, step: &Step, footprint: &Footprint) -> bool {
         || !(step.settings.is_empty() || matches!(step.kind(), StepKind::Source | StepKind::Sort))
         || operation.has_side_effect()
         || operation.expressions().iter().any(|(_, expr)| !expr.is_deterministic())
-        || variables(operation).any(|it| flow.parameters.contains_key(it) || footprint.writes(&Dataset::variable(it)))
+        || operation.variables().any(|it| flow.parameters.contains_key(it) || footprint.writes(&Dataset::variable(it)))
 }

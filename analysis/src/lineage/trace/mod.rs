@@ -11,7 +11,7 @@ use std::rc::Rc;
 
 use braid_schema::{
     Column, ColumnId, Dataset, DatasetKind, EdgeKind, Expr, Field, Flow, Matching, Opaque, Operation, Role,
-    SetOperator, StepId, Target, Topology, WriteMode, variables_in,
+    SetOperator, StepId, Target, Topology, WriteMode,
 };
 use rustc_hash::FxHashMap;
 
@@ -240,7 +240,7 @@ impl<'a> Tracer<'a> {
 
     /// The variables that decide which dataset is meant.
     fn variables_of(&mut self, dataset: &Dataset) -> Provenance {
-        let names = variables_in(&dataset.namespace).chain(variables_in(&dataset.name));
+        let names = dataset.variables();
         let parts: Vec<_> = names.map(|name| self.variable(name)).collect();
         let text = || format!("in the name {dataset}");
         let reason = (!parts.is_empty()).then(|| self.lineage.origins.reason(self.flow.step(self.current), text));

@@ -5,7 +5,7 @@ mod fields;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
-use braid_schema::{ColumnId, DataType, Dataset, Diagnostic, Edge, Expr, Flow, SourceFile, StepId, variables_in};
+use braid_schema::{ColumnId, DataType, Dataset, Diagnostic, Edge, Expr, Flow, SourceFile, StepId};
 
 use super::document::{Hop, Node};
 use super::element::Element;
@@ -100,7 +100,7 @@ pub(super) fn run(
 fn declare_built_ins(flow: &mut Flow) {
     let operations = flow.steps.iter().map(|step| &step.operation);
     let datasets = operations.flat_map(|it| it.datasets());
-    let own = datasets.flat_map(|it| variables_in(&it.namespace).chain(variables_in(&it.name)));
+    let own = datasets.flat_map(|it| it.variables());
     let inner = flow.bodies().flat_map(|body| body.parameters.keys()).map(String::as_str);
     let names: Vec<_> = own.chain(inner).filter(|name| is_built_in(name)).map(str::to_owned).collect();
     for name in names {

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use braid_schema::{
     Assignment, Branch, Column, ColumnId, Dataset, DatasetKey, Diagnostic, Expr, Field, JoinKind, Matching, Measure,
-    Opaque, Operation, SetOperator, SortKey, Step, StepId, UnionColumn, WindowFunction, variables_in,
+    Opaque, Operation, SetOperator, SortKey, Step, StepId, UnionColumn, WindowFunction,
 };
 
 use super::Lowering;
@@ -216,5 +216,5 @@ fn stand_in(name: &str, arguments: Vec<Expr>) -> Expr {
 }
 
 fn has_variables(dataset: &Dataset) -> bool {
-    variables_in(&dataset.namespace).chain(variables_in(&dataset.name)).next().is_some()
+    dataset.variables().next().is_some()
 }
