@@ -29,6 +29,7 @@ fn write(revision: Revision, flows: impl IntoIterator<Item = (String, Option<Sto
     let mut write = Write { revision, summary: format!("write {revision}"), ..Write::default() };
     for (name, flow) in flows {
         write.texts.extend(flow.iter().map(|flow| (flow.model_digest, native::write_compact(&flow.model))));
+        write.texts.extend(flow.iter().map(|flow| (flow.source.text, flow.model.steps[0].name.clone())));
         write.changes.push(FlowChange { flow: name.as_str().into(), kind: ChangeKind::Changed, version: revision });
         write.flows.insert(name.into(), flow.map(Arc::new));
     }

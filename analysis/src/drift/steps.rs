@@ -28,7 +28,7 @@ pub(super) fn spots(flow: &Flow, sink: &mut Sink<'_>) {
     let reading = Reading::of(flow);
     for (id, step) in flow.step_ids().zip(&flow.steps).filter(|(_, step)| !step.disabled) {
         reading.parts[id.index()].expressions.iter().for_each(|tree| tree.spots(id, &reading.names, sink));
-        code(&step.operation).for_each(|code| script::spots(code, id, sink));
+        step.operation.code().for_each(|code| script::spots(code, id, sink));
     }
     reading.spots_among(&flow.step_ids().collect::<Vec<_>>(), Scope::Flow, sink);
     queries(flow).for_each(|steps| reading.spots_among(&steps, Scope::Query, sink));
@@ -161,12 +161,4 @@ fn queries(flow: &Flow) -> impl Iterator<Item = Vec<StepId>> {
     flow.step_ids().for_each(|id| queries.entry(groups.find_mut(id.index())).or_default().push(id));
     let reads = |id: &StepId| matches!(flow.step(*id).operation, Operation::Source { .. });
     queries.into_values().filter(move |steps| steps.len() > 1 && steps.iter().any(reads))
-}
-
-fn code(operation: &Operation) -> impl Iterator<Item = &str> {
-    let settings = if let Operation::Opaque(opaque) = operation { Some(opaque.settings.values()) } else { None };
-    let unknown = operation
-        .subexpressions()
-        .filter_map(|part| if let Expr::Unknown { text, .. } = part { Some(text) } else { None });
-    settings.into_iter().flatten().chain(unknown).map(String::as_str)
 }

@@ -168,7 +168,3 @@ impl Users {
 pub(super) fn holds_data(dataset: &Dataset) -> bool {
     dataset.is_lasting() && dataset.kind != DatasetKind::Variable
 }
-
-pub(super) fn is_table(dataset: &Dataset) -> bool {
-    matches!(dataset.kind, DatasetKind::Table | DatasetKind::View)
-}

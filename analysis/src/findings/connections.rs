@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use braid_schema::Dataset;
 use serde::Serialize;
 
-use super::census::{Census, is_table};
+use super::census::Census;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Connection {
@@ -37,7 +37,7 @@ pub enum Remark {
 pub(super) fn find(census: &Census<'_>) -> Vec<Connection> {
     let mut connections = BTreeMap::new();
     for flow in &census.flows {
-        let tables = flow.references.reads.iter().chain(&flow.references.writes).filter(|it| is_table(it));
+        let tables = flow.references.reads.iter().chain(&flow.references.writes).filter(|it| it.is_table());
         let namespaces: BTreeSet<_> = tables.map(|table| &table.namespace).collect();
         for name in namespaces.into_iter().filter(|it| *it != Dataset::DEFAULT_NAMESPACE) {
             let remark = match name {

@@ -6,7 +6,7 @@ use braid_schema::{DatasetKey, DatasetKind, Expr, Flow, Matching, Operation, Ste
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::census::{Census, Counted, holds_data, is_table};
+use super::census::{Census, Counted, holds_data};
 use super::{Place, enabled};
 
 /// A table that steps which are not understood seem to read.
@@ -35,7 +35,7 @@ pub(super) fn hidden_reads(census: &Census<'_>) -> Vec<HiddenRead> {
     let (mut hidden, mut plain) = (BTreeMap::<DatasetKey, BTreeSet<Place>>::new(), BTreeSet::new());
     for (_, flow) in census.production() {
         for step in enabled(&flow.flow) {
-            for key in step.operation.datasets_read().iter().filter(|it| is_table(it)).map(|it| it.key()) {
+            for key in step.operation.datasets_read().iter().filter(|it| it.is_table()).map(|it| it.key()) {
                 if matches!(step.operation, Operation::Opaque(_)) {
                     hidden.entry(key).or_default().insert(Place::of(&flow.name, step));
                 } else {
@@ -80,7 +80,7 @@ fn queries_of(counted: &Counted<'_>) -> Vec<RowQuery> {
         let taken = steps.iter().flat_map(|id| outer_columns(*id)).filter(|column| !made.contains(column));
         let parameters: BTreeSet<_> = taken.map(|column| flow.column(column).name.clone()).collect();
         let operations = steps.iter().map(|id| &flow.step(*id).operation);
-        let datasets = operations.flat_map(|it| it.datasets_read().iter().chain(it.datasets_written()));
+        let datasets = operations.flat_map(|it| it.datasets());
         let datasets: BTreeSet<_> = datasets.filter(|it| holds_data(it)).map(ToString::to_string).collect();
         let mut providers = steps.iter().flat_map(|id| topology.inputs(*id)).map(|edge| edge.from);
         (!parameters.is_empty()).then(|| RowQuery {

@@ -8,7 +8,6 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::census::{Census, holds_data};
-use super::repeats::code_of;
 use super::{WavePlace, enabled};
 
 #[derive(Debug, Clone, Serialize)]
@@ -92,10 +91,10 @@ fn score(flow: &Flow) -> usize {
             Join | Lookup | Aggregate | Window | Router | Call => 3,
             _ => 1,
         };
-        let parts = step.operation.expressions().into_iter().flat_map(|(_, expr)| expr.descendants());
+        let parts = step.operation.subexpressions();
         operators +=
             parts.filter(|part| matches!(part, Expr::Apply { .. } | Expr::Function { .. } | Expr::Case { .. })).count();
-        characters += code_of(step).map(|code| code.chars().count()).sum::<usize>();
+        characters += step.operation.code().map(|code| code.chars().count()).sum::<usize>();
     }
     points + operators / 10 + characters / 200
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use braid_schema::Dataset;
 use serde::Serialize;
 
-use super::census::{Census, Users, holds_data, is_table};
+use super::census::{Census, Users, holds_data};
 use super::names::path_of;
 use crate::lineage::{self, LineageIndex};
 
@@ -80,17 +80,17 @@ fn datasets(census: &Census<'_>) -> Vec<Missing> {
     };
     // Above 0 for a schema of which more than three tables in four are written.
     let mut leads = BTreeMap::<_, isize>::new();
-    for users in census.datasets.values().filter(|users| is_table(&users.dataset)) {
+    for users in census.datasets.values().filter(|users| users.dataset.is_table()) {
         *leads.entry(schema_of(users)).or_default() += if users.fillers.is_empty() { -3 } else { 1 };
     }
-    let written = census.datasets.iter().rev().filter(|(_, it)| is_table(&it.dataset) && !it.fillers.is_empty());
+    let written = census.datasets.iter().rev().filter(|(_, it)| it.dataset.is_table() && !it.fillers.is_empty());
     let written: BTreeMap<_, _> = written.map(|(key, users)| (&key.name, &users.dataset)).collect();
     let unwritten = census.datasets.values().filter(|it| holds_data(&it.dataset) && it.fillers.is_empty());
     let missing = unwritten.filter(|users| !users.readers.is_empty()).map(|users| {
         let dataset = &users.dataset;
         // Without a connection or a schema, nothing tells a source system from the warehouse.
         let is_placed = dataset.namespace != Dataset::DEFAULT_NAMESPACE || dataset.name.contains('.');
-        let is_gap = is_table(dataset)
+        let is_gap = dataset.is_table()
             && is_placed
             && !dataset.name.ends_with('}')
             && leads[&schema_of(users)] > 0

@@ -46,8 +46,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use clap_complete::Shell;
 use output::print;
 
-/// Enough for the deepest input that the importers accept, in a debug build too. Only what is used takes memory.
-const STACK_BYTES: usize = 64 << 20;
+use crate::service::STACK_BYTES;
 
 /// A repository service for ETL flows.
 #[derive(Parser)]

@@ -45,7 +45,7 @@ pub(crate) use view::{Cluster, Compared, DuplicateQuery, Pair, Search, Subject, 
 pub(crate) use view::{DatasetName, ESTATE, Merged, Objective, Selection, Survey};
 use view::{DuplicateIndex, NamelessIndex};
 use view::{Indexed, Merges, PatternViews, SearchView, View};
-pub(crate) use work::{caller, compute, jobs, on_behalf_of};
+pub(crate) use work::{STACK_BYTES, caller, compute, jobs, on_behalf_of};
 pub(crate) use write::{
     Applied, FileReport, ImportStatus, Integrated, Integrating, Outcome, Proposal, Purged, SUBFLOW_FOLDER, count,
 };

@@ -11,6 +11,10 @@ use tokio::task::JoinHandle;
 use super::Caller;
 use crate::error::{Code, Result};
 
+/// Of every thread. Enough for the deepest input that the importers accept, in a debug build too. Only what is used
+/// takes memory.
+pub(crate) const STACK_BYTES: usize = 64 << 20;
+
 static JOBS: LazyLock<Arc<Semaphore>> = LazyLock::new(|| Arc::new(Semaphore::new(places())));
 static WAITING: AtomicUsize = AtomicUsize::new(0);
 

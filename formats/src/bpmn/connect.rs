@@ -55,7 +55,7 @@ pub(super) fn connect(diagram: &mut Diagram, mut outlets: Vec<Outlet>) {
         fork(diagram, outlet, forks_itself, &mut arrivals);
     }
     for (node, arrivals) in arrivals.into_iter().enumerate() {
-        join(diagram, node, arrivals);
+        join(diagram, node, arrivals, ways_out[node]);
     }
 }
 
@@ -139,7 +139,7 @@ fn fork(diagram: &mut Diagram, Outlet { mut link, hops }: Outlet, forks_itself: 
     }
 }
 
-fn join(diagram: &mut Diagram, node: usize, arrivals: Vec<Arrival>) {
+fn join(diagram: &mut Diagram, node: usize, arrivals: Vec<Arrival>, ways_out: usize) {
     let (again, first): (Vec<_>, Vec<_>) = arrivals.into_iter().partition(|it| diagram.links[it.link].back);
     let merging = first.first().map(|it| it.merging).filter(|&kind| first.iter().all(|it| it.merging == kind));
     let gateway = match merging {
@@ -147,7 +147,8 @@ fn join(diagram: &mut Diagram, node: usize, arrivals: Vec<Arrival>) {
         Some(Merging::Each) => Gateway::Exclusive,
         Some(Merging::Taken) | None => Gateway::Inclusive,
     };
-    let joins_itself = is_junction(&diagram.nodes[node]) && merging == Some(Merging::All) && again.is_empty();
+    let joins_itself =
+        is_junction(&diagram.nodes[node]) && ways_out < 2 && merging == Some(Merging::All) && again.is_empty();
     let mut target = node;
     if !again.is_empty() {
         // A loop must not wait for its own next round.

@@ -196,13 +196,14 @@ fn a_replaced_mapping_changes_the_picture() {
     ];
     expect![[r#"
         step_0 task "Read orders" -> split_5 -> step_0_note
-        step_1 businessRuleTask "Keep orders where status is open" -> step_2
+        step_1 businessRuleTask "Keep orders where status is open" -> join_8
         step_2 eventBasedGateway "Majority" -> step_3 -> end_6 [not chosen]
         step_3 task "Add rows to sales" writes sales -> end_7
         start_4 startEvent "Start" -> step_0
-        split_5 parallelGateway -> step_1 -> step_2
+        split_5 parallelGateway -> step_1 -> join_8
         end_6 endEvent "End"
         end_7 endEvent "End"
+        join_8 parallelGateway -> step_2
         step_0_note textAnnotation "Runs at night"
     "#]]
     .assert_eq(&elements(&draw(&flow.flow, &entries, &Wishes::default())));

@@ -97,6 +97,15 @@ impl Operation {
         self.expressions().into_iter().flat_map(|(_, expr)| expr.descendants())
     }
 
+    /// What it holds in a language that Braid does not read: scripts, settings and parts of expressions.
+    pub fn code(&self) -> impl Iterator<Item = &str> {
+        let settings = if let Self::Opaque(opaque) = self { Some(opaque.settings.values()) } else { None };
+        let unknown = self
+            .subexpressions()
+            .filter_map(|part| if let Expr::Unknown { text, .. } = part { Some(text) } else { None });
+        settings.into_iter().flatten().chain(unknown).map(String::as_str)
+    }
+
     /// The columns that it groups or de-duplicates by.
     pub fn keys(&self) -> &[ColumnId] {
         match self {

@@ -21,7 +21,7 @@ pub(super) fn body(stored: &StoredFlow) -> Vec<String> {
     lines.extend(stored.tags.iter().chain(flow.parameters.keys()).cloned());
     for Step { name: step, operation, origin, vendor_type, description, .. } in &flow.steps {
         lines.extend([step, description].into_iter().chain(origin).chain(vendor_type).cloned());
-        lines.extend(operation.datasets_read().iter().chain(operation.datasets_written()).map(ToString::to_string));
+        lines.extend(operation.datasets().map(ToString::to_string));
         let expressions = operation.expressions().into_iter().filter(|(_, expr)| expr.as_column().is_none());
         lines.extend(expressions.map(|(_, expr)| expr.spell(&name)));
         match operation {

@@ -6,7 +6,6 @@ mod scripts;
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use braid_schema::{Expr, Operation, Step};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -77,12 +76,4 @@ impl Repeat {
         let quoted = text.trim().chars().take(MAX_QUOTED).collect();
         Self { kind, is_test: false, text: quoted, characters: text.chars().count(), identical, places }
     }
-}
-
-/// The texts of a step that Braid does not understand.
-pub(super) fn code_of(step: &Step) -> impl Iterator<Item = &str> {
-    let settings = if let Operation::Opaque(opaque) = &step.operation { Some(opaque.settings.values()) } else { None };
-    let parts = step.operation.expressions().into_iter().flat_map(|(_, expr)| expr.descendants());
-    let unknown = parts.filter_map(|part| if let Expr::Unknown { text, .. } = part { Some(text) } else { None });
-    settings.into_iter().flatten().chain(unknown).map(String::as_str)
 }

@@ -9,7 +9,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::{Repeat, RepeatKind, code_of};
+use super::{Repeat, RepeatKind};
 
 use crate::findings::{Member, Place, enabled};
 
@@ -31,7 +31,7 @@ pub(super) fn find(flows: &[&Member]) -> Vec<Repeat> {
     let mut scripts = BTreeMap::<_, Vec<Place>>::new();
     for flow in flows {
         for step in enabled(&flow.flow) {
-            for code in code_of(step).filter(|code| code.len() >= MIN_BYTES) {
+            for code in step.operation.code().filter(|code| code.len() >= MIN_BYTES) {
                 scripts.entry((Reverse(code.len()), code)).or_default().push(Place::of(&flow.name, step));
             }
         }

@@ -50,7 +50,7 @@ fn defaults(flow: &Flow) -> Vec<(String, String)> {
 /// The words of the names that the mask leaves out.
 fn hidden_names(flow: &Flow, mask: Mask) -> FxHashSet<String> {
     let operations = || flow.steps.iter().map(|step| &step.operation);
-    let datasets = operations().flat_map(|it| it.datasets_read().iter().chain(it.datasets_written()));
+    let datasets = operations().flat_map(Operation::datasets);
     let targets = operations().filter_map(|it| if let Operation::Target(target) = it { Some(target) } else { None });
     let fields = targets.flat_map(|target| &target.fields).map(|field| &field.name);
     let columns = flow.columns.iter().map(|column| &column.name).chain(fields).filter(|_| mask.columns);

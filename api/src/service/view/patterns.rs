@@ -16,11 +16,10 @@ use super::upkeep::Storage;
 use super::{BATCH, Index, View};
 use crate::error::Result;
 use crate::service::catalog::{Changes, Flows};
-use crate::service::{Service, compute};
+use crate::service::{STACK_BYTES, Service, compute};
 
 /// The most indexes that are kept besides the estate's two.
 const MAX_SELECTED: usize = 4;
-const STACK_BYTES: usize = 64 << 20;
 
 /// A search keeps its threads until it ends, so it has threads of its own, and other work need not wait for it. One
 /// runs at a time, which bounds their memory and lets the second of two equal ones use the first's answer.
