@@ -1,6 +1,7 @@
 //! Copies a repository, history and all, within one kind of database or from one to the other.
 
 use std::fs;
+use std::io::ErrorKind;
 
 use sea_orm::sea_query::Expr;
 use sea_orm::{
@@ -21,22 +22,29 @@ impl Location {
     /// Copies the repository as of its latest write, whole or not at all, to a place that holds none. It takes no lock,
     /// so a server may be running. Unless both are SQLite, it must have the present format, as opening it sees to.
     pub async fn copy_to(&self, to: &Location) -> Result<(), StoreError> {
-        let source = database::connect(self).await?;
+        let source = database::connect_for_copy(self).await?;
         if to.is_shared() {
             fill(&source, to).await?;
             return Ok(source.close().await?);
         }
-        if to.exists().await? {
-            return Err(StoreError::Exists(to.to_string()));
+        // SQLite would lay the log of a deleted database over the copy.
+        if let Some(taken) = ["", "-wal"].map(|suffix| to.beside(suffix)).iter().find(|path| path.exists()) {
+            return Err(StoreError::Exists(taken.display().to_string()));
         }
         to.create_folder()?;
         let part = Location { file: to.file.with_added_extension("part"), postgres: None };
-        _ = fs::remove_file(&part.file);
+        let discard = || ["", "-journal"].into_iter().for_each(|suffix| _ = fs::remove_file(part.beside(suffix)));
+        discard();
         let copying = if self.is_shared() { fill(&source, &part).await } else { vacuum_into(&source, &part).await };
-        copying.inspect_err(|_| _ = fs::remove_file(&part.file))?;
+        copying.inspect_err(|_| discard()).map_err(|error| match error {
+            StoreError::Full => StoreError::Io { path: to.file.clone(), cause: ErrorKind::StorageFull.into() },
+            error => error,
+        })?;
         // SQLite does not wait for the disk after `VACUUM INTO`.
         let syncing = fs::File::options().write(true).open(&part.file).and_then(|file| file.sync_all());
         syncing.and_then(|()| fs::rename(&part.file, &to.file)).map_err(StoreError::io(&to.file))?;
+        // The new name must outlast a power cut too. Not every system lets a folder be synced.
+        _ = fs::File::open(to.parent()).and_then(|folder| folder.sync_all());
         Ok(source.close().await?)
     }
 }
@@ -49,7 +57,7 @@ async fn vacuum_into(source: &DatabaseConnection, to: &Location) -> Result<(), S
 
 async fn fill(source: &DatabaseConnection, to: &Location) -> Result<(), StoreError> {
     migration::migrate(source).await?;
-    let target = database::connect(to).await?;
+    let target = database::connect_for_copy(to).await?;
     migration::migrate(&target).await?;
     {
         let _alone = exclude_others(&target, Topic::Estate).await?;

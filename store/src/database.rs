@@ -1,9 +1,11 @@
 //! Opens a repository's database.
 
+use std::fs::File;
+use std::io::ErrorKind;
 use std::time::Duration;
 
 use sea_orm::sqlx::postgres::PgConnectOptions;
-use sea_orm::sqlx::sqlite::{SqliteJournalMode, SqliteSynchronous};
+use sea_orm::sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous};
 use sea_orm::sqlx::{Connection, PgConnection};
 use sea_orm::{ConnectOptions, Database, DatabaseConnection, DbErr, RuntimeErr};
 use sea_orm_migration::SchemaManager;
@@ -62,9 +64,33 @@ impl Location {
         db.close().await?;
         Ok(exists)
     }
+
+    /// Whether nobody can write to its SQLite file, and the file holds all. The log is looked for first, since closing a
+    /// file ends the locks that this process's connections have on it.
+    fn is_frozen(&self) -> bool {
+        let is_on_read_only_disk = || {
+            File::options().append(true).open(&self.file).is_err_and(|it| it.kind() == ErrorKind::ReadOnlyFilesystem)
+        };
+        !self.beside("-wal").exists()
+            && (self.file.metadata().is_ok_and(|it| it.permissions().readonly()) || is_on_read_only_disk())
+    }
 }
 
-pub(crate) async fn connect(location: &Location) -> Result<DatabaseConnection, StoreError> {
+async fn connect(location: &Location) -> Result<DatabaseConnection, StoreError> {
+    connect_with(location, |sqlite| sqlite.journal_mode(SqliteJournalMode::Wal)).await
+}
+
+/// Leaves SQLite's journal mode alone, so that a source is not written to, and a new file is whole once it commits. With
+/// a write-ahead log it would be whole only after closing, which keeps quiet about a full disk.
+pub(crate) async fn connect_for_copy(location: &Location) -> Result<DatabaseConnection, StoreError> {
+    let is_frozen = location.is_frozen();
+    connect_with(location, move |sqlite| sqlite.immutable(is_frozen)).await
+}
+
+async fn connect_with(
+    location: &Location,
+    adapt: impl Fn(SqliteConnectOptions) -> SqliteConnectOptions + Send + Sync + 'static,
+) -> Result<DatabaseConnection, StoreError> {
     let mut options = match &location.postgres {
         Some(postgres) => {
             try_once(&postgres.url).await?;
@@ -76,8 +102,7 @@ pub(crate) async fn connect(location: &Location) -> Result<DatabaseConnection, S
             // The path is set apart from the URL, in which `?` and `%` would have a meaning.
             let (path, mut options) = (location.file.clone(), ConnectOptions::new("sqlite://braid.db"));
             options.max_connections(4).acquire_timeout(Duration::from_secs(600)).map_sqlx_sqlite_opts(move |sqlite| {
-                let sqlite = sqlite.filename(&path).create_if_missing(true);
-                sqlite.journal_mode(SqliteJournalMode::Wal).synchronous(SqliteSynchronous::Full)
+                adapt(sqlite.filename(&path).create_if_missing(true).synchronous(SqliteSynchronous::Full))
             });
             options
         }

@@ -55,8 +55,19 @@ impl Location {
         self.file.with_added_extension("search")
     }
 
+    /// One of the files that SQLite keeps beside the database.
+    pub(crate) fn beside(&self, suffix: &str) -> PathBuf {
+        let mut path = self.file.clone().into_os_string();
+        path.push(suffix);
+        path.into()
+    }
+
+    pub(crate) fn parent(&self) -> &Path {
+        self.file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    }
+
     pub(crate) fn create_folder(&self) -> Result<(), StoreError> {
-        let folder = self.file.parent().unwrap_or(Path::new("."));
+        let folder = self.parent();
         if folder.is_file() {
             return Err(StoreError::Io { path: folder.into(), cause: ErrorKind::NotADirectory.into() });
         }
