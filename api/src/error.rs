@@ -1,5 +1,7 @@
 //! Why a request fails, under the stable code that the API gives it.
 
+use std::io::ErrorKind;
+
 use braid_store::StoreError;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
@@ -59,6 +61,9 @@ impl From<StoreError> for Error {
             StoreError::InUse { .. } | StoreError::Unreachable(_) | StoreError::Full | StoreError::Overtaken => {
                 Code::Unavailable
             }
+            // The next search opens the index anew.
+            StoreError::Search(_) => Code::Unavailable,
+            StoreError::Io { ref cause, .. } if cause.kind() == ErrorKind::StorageFull => Code::Unavailable,
             _ => Code::Internal,
         };
         code.because(error)

@@ -61,7 +61,8 @@ impl From<DbErr> for StoreError {
             sqlx::Error::Tls(cause) => Self::Unreachable(cause.to_string()),
             // PostgreSQL gives a SQLSTATE of five characters, and SQLite a shorter number.
             sqlx::Error::Database(fault) => match &*fault.code().unwrap_or_default() {
-                "13" | "53100" => Self::Full,
+                // 4874: there is no room for the index of the write-ahead log.
+                "13" | "4874" | "53100" => Self::Full,
                 "22021" | "54000" => Self::Unstorable,
                 "23505" if fault.table() == Some("event") => Self::Overtaken,
                 code if code.starts_with("08")

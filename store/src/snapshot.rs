@@ -43,7 +43,8 @@ impl Snapshots {
             file.write_all(seal.as_bytes())?;
             fs::rename(&part, &path)
         };
-        saving().map_err(StoreError::io(&path))
+        // What was written of it may hold the disk's last room.
+        saving().inspect_err(|_| _ = fs::remove_file(&part)).map_err(StoreError::io(&path))
     }
 
     pub fn load<T: DeserializeOwned>(&self, name: &str) -> Option<T> {

@@ -1,5 +1,6 @@
 //! `braid serve`.
 
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -68,7 +69,9 @@ pub(super) async fn run(arguments: Arguments) -> Result<()> {
     let routes = http::routes(service.clone(), Reach { is_loopback, open, hosts: allow_host }, stopped.clone());
     let server = axum::serve(listener.tap_io(|socket| _ = socket.set_nodelay(true)), routes);
     let server = tokio::spawn(server.with_graceful_shutdown(async move { _ = stopped.changed().await }).into_future());
-    service.store.announce(&format!("http://{address}"))?;
+    if let Err(error) = service.store.announce(&format!("http://{}", reachable(address))) {
+        tracing::warn!(cause = error.to_string(), "other processes cannot be told this server's address");
+    }
     say(format!("listening on http://{address}"))?;
     tracing::info!(%address, repository = %location, revision = service.revision(), tokens = service.is_guarded(), "serving");
 
@@ -82,6 +85,14 @@ pub(super) async fn run(arguments: Arguments) -> Result<()> {
     }
     following.iter().for_each(|task| task.abort());
     Ok(service.close().await?)
+}
+
+/// The address at which this machine reaches a listener.
+fn reachable(mut address: SocketAddr) -> SocketAddr {
+    if address.ip().is_unspecified() {
+        address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
+    }
+    address
 }
 
 async fn import_demo(service: &Arc<Service>) -> Result<()> {

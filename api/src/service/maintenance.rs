@@ -28,7 +28,7 @@ impl Service {
         let written = self.write(|plan| plan.reread_all()).await?;
         self.learn_from_all_events().await?;
         self.forecast_again(true).await?;
-        self.rebuild_views().await?;
+        self.scrub_views().await?;
         Ok(written.event)
     }
 }

@@ -64,7 +64,12 @@ impl Checkpoint {
 impl SearchIndex {
     /// Opens the index of a repository that the caller holds. One that is missing or damaged starts out empty.
     pub fn open(location: &Location) -> Result<Self, StoreError> {
-        Self::open_folder(&location.search_folder()).or_else(|_| Self::create(location))
+        let folder = location.search_folder();
+        // Tantivy panics at some files that were cut short.
+        match std::panic::catch_unwind(|| Self::open_folder(&folder)) {
+            Ok(Ok(index)) => Ok(index),
+            _ => Self::create(location),
+        }
     }
 
     /// Replaces the index by an empty one.

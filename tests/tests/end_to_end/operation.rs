@@ -83,6 +83,21 @@ fn the_environment_sets_what_flags_do_not_and_the_log_is_json() {
 }
 
 #[test]
+fn a_second_process_is_told_an_address_that_it_can_reach() {
+    let folder = tempfile::tempdir().unwrap();
+    let data = ["--data".to_owned(), folder.path().to_str().unwrap().to_owned()];
+    run(&["token", "create", "operations", "--role", "admin"], &data);
+    let mut serve = Command::new(BINARY);
+    serve.args(["serve", "--listen", "0.0.0.0:0", "--log", "off"]).args(&data).stdout(Stdio::piped());
+    let mut process = serve.spawn().unwrap();
+    BufReader::new(process.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+    let refusal = run(&["check"], &data);
+    process.kill().unwrap();
+    process.wait().unwrap();
+    assert!(refusal.contains("reach it with --server http://127.0.0.1:"), "{refusal}");
+}
+
+#[test]
 fn a_mistaken_limit_is_named() {
     assert!(run(&["limits", "--limit", "file-bytes=1GiB"], &[]).contains("1 GiB"));
     assert!(run(&["limits", "--limit", "files=1"], &[]).contains("there is no limit \"files\""));

@@ -6,6 +6,7 @@ use braid_tests::Server;
 use serde_json::{Value, json};
 
 use crate::fixtures::load;
+use crate::operation::eventually;
 use crate::{BINARY, ingest, run, server};
 
 fn everything(server: &Server) -> Value {
@@ -48,6 +49,75 @@ fn a_damaged_backup_is_not_restored() {
     let refusal =
         run(&["restore", to.path().to_str().unwrap(), "--data", &format!("{}/new", to.path().display())], &[]);
     assert!(refusal.contains("has changed since it was stored") && !to.path().join("new").exists(), "{refusal}");
+}
+
+#[test]
+fn a_restore_leaves_the_backup_as_it_is_and_needs_no_right_to_write_it() {
+    let (server, folder) = (server(), tempfile::tempdir().unwrap());
+    ingest(&server, &[("a.sql", &load("a", 1))]);
+    let [saved, first, second] = ["saved", "first", "second"].map(|it| format!("{}/{it}", folder.path().display()));
+    assert!(run(&["backup", &saved], &server.repository()).starts_with("backed up"));
+    let file = folder.path().join("saved/braid.db");
+    let before = std::fs::read(&file).unwrap();
+    assert!(run(&["restore", &saved, "--data", &first], &[]).starts_with("restored revision 1"));
+    assert!(std::fs::read(&file).unwrap() == before);
+
+    assert_eq!(run(&["check", "--data", &saved], &[]), "revision 1 is sound\n");
+    let mut permissions = file.metadata().unwrap().permissions();
+    permissions.set_readonly(true);
+    std::fs::set_permissions(&file, permissions).unwrap();
+    assert!(run(&["restore", &saved, "--data", &second], &[]).starts_with("restored revision 1"));
+}
+
+#[test]
+fn nothing_is_restored_under_the_log_of_a_deleted_database() {
+    let (mut server, folder) = (crate::sqlite_server(), tempfile::tempdir().unwrap());
+    let (saved, repository) = (folder.path().to_str().unwrap(), server.repository());
+    ingest(&server, &[("a.sql", &load("a", 1))]);
+    let before = everything(&server);
+    assert!(run(&["backup", saved], &repository).starts_with("backed up"));
+    ingest(&server, &[("later.sql", &load("later", 1))]);
+    server.restart(|data| {
+        std::fs::remove_file(data.join("braid.db")).unwrap();
+        assert!(run(&["restore", saved], &repository).contains("braid.db-wal exists already"));
+        std::fs::remove_file(data.join("braid.db-wal")).unwrap();
+        assert!(run(&["restore", saved], &repository).starts_with("restored revision 1"));
+    });
+    assert_eq!(everything(&server), before);
+}
+
+#[test]
+fn a_search_index_whose_files_were_cut_short_is_built_again() {
+    let mut server = crate::sqlite_server();
+    ingest(&server, &[("a.sql", &load("a", 1))]);
+    let before = everything(&server);
+    for length in [0, 5, 20] {
+        server.restart(|data| {
+            let files = data.join("braid.db.search").read_dir().unwrap().map(|file| file.unwrap().path());
+            for file in files.filter(|file| file.extension().is_some_and(|it| it == "idx")) {
+                std::fs::File::options().write(true).open(file).unwrap().set_len(length).unwrap();
+            }
+        });
+        assert_eq!(everything(&server), before);
+    }
+}
+
+/// A file in the place of the index's folder stands in for a disk without room.
+#[test]
+fn a_server_that_cannot_write_its_index_answers_and_gets_ready_once_it_can() {
+    let mut server = crate::sqlite_server();
+    ingest(&server, &[("a.sql", &load("a", 1))]);
+    let (before, index) = (everything(&server), format!("{}/braid.db.search", server.data_folder()));
+    server.restart(|_| {
+        std::fs::remove_dir_all(&index).unwrap();
+        std::fs::write(&index, "").unwrap();
+    });
+    assert_eq!(server.ask(r#"{ flow(name: "a.sql") { version } }"#)["version"], 1);
+    assert!(server.send(r#"{ search(text: "paid") { flow { name } } }"#, json!({}))["errors"].is_array());
+    assert_eq!(server.get("/ready", &[]).status(), 503);
+    std::fs::remove_file(&index).unwrap();
+    eventually(|| server.get("/ready", &[]).status() == 200);
+    assert_eq!(everything(&server), before);
 }
 
 /// A cap on the size of files stands in for the disk, which a test cannot fill.

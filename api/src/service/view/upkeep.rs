@@ -18,6 +18,8 @@ use crate::service::{Service, compute};
 /// How long writes must pause before a view is settled and saved. Amid the writes of an import, that work would be
 /// thrown away each time, and it grows with the estate.
 const LULL: Duration = Duration::from_secs(1);
+/// Between two tries at a search index that cannot be written.
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 /// A running server saves a view once one in so many of its flows has changed, so that what saving adds to a write
 /// does not grow with the estate.
 const FLOWS_PER_EDIT: u64 = 100;
@@ -100,15 +102,8 @@ impl Service {
     /// Keeps every view current, so that reads seldom wait. It never returns.
     pub async fn follow_writes(self: Arc<Self>) {
         let reached = &self.reached;
-        let search = async {
-            let mut written = self.written.subscribe();
-            loop {
-                report(self.current_search().await.map(|it| reached.search.store(it.checkpoint().revision, Relaxed)));
-                _ = written.changed().await;
-            }
-        };
         tokio::join!(
-            search,
+            self.follow_search(),
             self.follow(&self.lineage, &reached.lineage),
             self.follow(&self.similarity, &reached.similarity),
             self.follow(&self.duplicates, &reached.duplicates),
@@ -138,6 +133,25 @@ impl Service {
         report(self.save(&self.duplicates_without_names).await);
         report(self.save(&self.patterns.by_operator).await);
         report(self.save(&self.patterns.by_settings).await);
+    }
+
+    /// It needs the disk and the database, which may come back without a write to tell of it.
+    async fn follow_search(&self) {
+        let (mut written, mut pause) = (self.written.subscribe(), LULL);
+        loop {
+            match self.current_search().await.map(|index| index.checkpoint().revision) {
+                Ok(revision) => {
+                    self.reached.search.store(revision, Relaxed);
+                    pause = LULL;
+                    _ = written.changed().await;
+                }
+                Err(error) => {
+                    report(Err(error));
+                    _ = tokio::time::timeout(pause, written.changed()).await;
+                    pause = LONGEST_PAUSE.min(2 * pause);
+                }
+            }
+        }
     }
 
     async fn follow<I: Index>(&self, view: &View<I>, reached: &AtomicI32) {

@@ -83,7 +83,8 @@ impl Service {
         }
         self.catalog().activity.enter(Some(Stage::Storing));
         write.author = caller().and_then(|caller| caller.name);
-        let event = self.store.commit(&mut write, chrono::Utc::now()).await?;
+        let storing = self.store.commit(&mut write, chrono::Utc::now()).await;
+        let event = storing.inspect_err(|error| tracing::error!(cause = error.to_string(), "a write failed"))?;
         tracing::info!(revision = event.revision, author = event.author, summary = event.summary, "write");
         self.apply(&write, event.clone()).await?;
         Ok(Written { value, revision: event.revision, event: Some(event) })

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use braid_store::{ChangeKind, Event, FlowChange, Purge, Topic, Write};
+use braid_store::{ChangeKind, Event, FlowChange, Purge, Revision, Topic, Write};
 use tokio::runtime::Handle;
 
 use super::adoption::Adopted;
@@ -107,7 +107,8 @@ impl Service {
     pub(in crate::service) async fn scrub_views(&self) -> Result<()> {
         let purge = self.catalog().last_purge;
         self.rebuild_views().await?;
-        Ok(self.snapshots.save(SCRUBBED, &purge)?)
+        self.mark_scrubbed(purge);
+        Ok(())
     }
 
     /// At the start: drops the saved views if they are older than a purge.
@@ -115,8 +116,13 @@ impl Service {
         let purge = self.catalog().last_purge;
         if self.snapshots.load(SCRUBBED).unwrap_or(0) != purge {
             self.snapshots.clear()?;
-            self.snapshots.save(SCRUBBED, &purge)?;
+            self.mark_scrubbed(purge);
         }
         Ok(())
+    }
+
+    /// If the disk takes no mark, the next start only drops the saved views once more.
+    fn mark_scrubbed(&self, purge: Revision) {
+        _ = self.snapshots.save(SCRUBBED, &purge);
     }
 }
