@@ -15,6 +15,7 @@ use braid_schema::Limit;
 use futures_util::stream::BoxStream;
 use futures_util::{SinkExt, StreamExt};
 use serde_json::Value;
+use tokio::sync::oneshot;
 
 use super::admission::Room;
 use super::{Refusal, Server, access, wrong_method};
@@ -61,10 +62,20 @@ pub(super) async fn open(
 
 impl Session {
     async fn serve(self, socket: WebSocket, protocol: GraphQLProtocol, in_headers: Option<String>) {
+        let is_older = socket.protocol().is_some_and(|name| name == "graphql-ws");
         let ((mut sink, messages), session) = (socket.split(), self.clone());
+        let (refuse, refused) = oneshot::channel();
         let greet = async move |payload: Value| {
             let secret = secret_in(&payload).or(in_headers);
-            access::identify(&session.server, secret.as_deref()).await?;
+            if let Err(error) = access::identify(&session.server, secret.as_deref()).await {
+                // The library would close with 1002, a fault in the protocol, after which clients never try again.
+                _ = refuse.send(match error.code {
+                    Code::Unauthenticated if is_older => return Err(error.into()),
+                    Code::Unauthenticated => (FORBIDDEN, "the token is missing, unknown or revoked"),
+                    _ => (close_code::AGAIN, "the database is unavailable"),
+                });
+                return std::future::pending().await;
+            }
             _ = session.secret.set(secret);
             Ok::<_, async_graphql::Error>(Data::default())
         };
@@ -73,6 +84,7 @@ impl Session {
         let mut stopping = self.server.stopping.clone();
         let (code, reason) = tokio::select! {
             () = talk.serve() => return,
+            Ok(farewell) = refused => farewell,
             farewell = self.lapse() => farewell,
             _ = stopping.wait_for(|stopping| *stopping) => (close_code::AWAY, "the server is stopping"),
         };

@@ -91,6 +91,7 @@ fn a_lost_connection_is_a_503_and_then_the_server_goes_on() {
     );
     assert_eq!(["/health", "/ready"].map(|route| server.get(route, &[]).status().as_u16()), [200, 503]);
     await_metric(&server, "braid_database_up 0");
+    assert_eq!(Socket::greeting(&server, "graphql-transport-ws")["code"], 1013);
     database.set_reachable(true);
     eventually(|| server.get("/ready", &[]).status() == 200);
     assert_eq!(ingest(&server, &[("a.sql", &load("a", 2))])["revision"], 2);
@@ -101,7 +102,27 @@ fn a_lost_connection_is_a_503_and_then_the_server_goes_on() {
 fn a_name_that_postgres_cannot_hold_is_refused_in_words() {
     let server = server();
     server.database().expect(NEEDED);
-    expect![[r#""#]].assert_eq(&server.refusal(r#"{ flow(name: "a\u0000", version: 1) { name } }"#));
+    expect!["INVALID_INPUT: PostgreSQL takes no name that holds a NUL character or is longer than about 2,600 bytes"]
+        .assert_eq(&server.refusal(r#"{ flow(name: "a\u0000", version: 1) { name } }"#));
+}
+
+/// The cap lets the backup's file be made, and keeps it from growing to its size.
+#[cfg(unix)]
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_backup_is_one_whole_file_or_none() {
+    let (server, folder) = (server(), tempfile::tempdir().unwrap());
+    server.database().expect(NEEDED);
+    ingest(&server, &[("a.sql", &format!("-- {}\n{}", "x".repeat(3 << 20), load("a", 1)))]);
+    let backup = ["backup", folder.path().to_str().unwrap()];
+    let capped = ["-c", r#"trap '' XFSZ; ulimit -f 2000; exec "$@""#, "sh", crate::BINARY];
+    let refusal = crate::printed(std::process::Command::new("sh").args(capped).args(backup).args(server.repository()));
+    assert!(refusal.contains("exit 1") && !folder.path().join("braid.db").exists(), "{refusal}");
+
+    assert!(run(&backup, &server.repository()).starts_with("backed up"));
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    // SQLite's header says that the file needs no write-ahead log.
+    assert_eq!(std::fs::read(folder.path().join("braid.db")).unwrap()[18], 1);
 }
 
 #[test]

@@ -40,6 +40,13 @@ impl Socket {
         socket
     }
 
+    /// The answer to a `connection_init` without a token.
+    pub fn greeting(server: &Server, protocol: &str) -> Value {
+        let mut socket = Self::connect(server, protocol, &[]).unwrap();
+        socket.send(json!({ "type": "connection_init" }));
+        socket.receive()
+    }
+
     pub fn subscribe(mut self, id: &str, query: &str) -> Self {
         self.send(json!({ "type": "subscribe", "id": id, "payload": { "query": query } }));
         self
@@ -51,7 +58,9 @@ impl Socket {
 
     pub fn receive(&mut self) -> Value {
         match self.0.read().unwrap() {
-            Message::Close(frame) => json!({ "type": "closed", "reason": frame.unwrap().reason.as_str() }),
+            Message::Close(Some(frame)) => {
+                json!({ "type": "closed", "code": u16::from(frame.code), "reason": frame.reason.as_str() })
+            }
             message => serde_json::from_str(message.to_text().unwrap()).unwrap(),
         }
     }
@@ -116,9 +125,8 @@ fn a_socket_takes_a_token_and_ends_with_it() {
         Socket::connect(&server, "graphql-transport-ws", &[("origin", "http://pages.example")]).err(),
         Some(403)
     );
-    let mut stranger = Socket::connect(&server, "graphql-transport-ws", &[]).unwrap();
-    stranger.send(json!({ "type": "connection_init" }));
-    assert_eq!(stranger.receive()["type"], "closed");
+    assert_eq!(Socket::greeting(&server, "graphql-transport-ws")["code"], 4403);
+    assert_eq!(Socket::greeting(&server, "graphql-ws")["type"], "connection_error");
     let early = Socket::connect(&server, "graphql-transport-ws", &[]).unwrap();
     assert_eq!(early.subscribe("1", "{ revision }").receive()["type"], "closed");
 
