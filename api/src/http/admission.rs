@@ -16,7 +16,8 @@ use super::{Refusal, Server};
 use crate::error::{Code, Error, Result};
 
 /// How much of a refused body is still read, since a client that is cut off while it sends never sees the answer.
-const DRAINED_BYTES: usize = 32 << 20;
+/// It is above the default limits, so that a body just past one gets its refusal.
+const DRAINED_BYTES: usize = 512 << 20;
 const DRAIN: Duration = Duration::from_secs(2);
 
 pub(super) struct Places {

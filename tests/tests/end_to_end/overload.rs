@@ -70,6 +70,15 @@ fn a_body_or_a_batch_past_its_limit_is_refused_by_name() {
 }
 
 #[test]
+fn a_client_that_reads_only_after_sending_sees_the_refusal_of_a_default_limit() {
+    expect!["413 None a request holds at most 32 MiB (the limit event-bytes)"].assert_eq(&outcome(
+        &crate::server(),
+        "/api/v1/lineage",
+        &" ".repeat((32 << 20) + 1),
+    ));
+}
+
+#[test]
 fn a_full_server_says_when_to_come_back_and_then_answers() {
     let server = Server::start(BINARY, &["--limit", "requests=1"]);
     let stalled = Stalled::send(&server, QUERY);
