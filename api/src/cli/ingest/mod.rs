@@ -61,6 +61,8 @@ struct Import<'a> {
     sent: HashSet<String>,
     reports: Vec<Value>,
     requests: usize,
+    /// As the last write gave it. A server that is stopping finishes a write, but answers no question after it.
+    revision: Option<Value>,
 }
 
 pub(super) async fn run(arguments: Arguments) -> Result<()> {
@@ -75,6 +77,7 @@ pub(super) async fn run(arguments: Arguments) -> Result<()> {
         sent: HashSet::new(),
         reports: Vec::new(),
         requests: 0,
+        revision: None,
     };
     let files: Option<usize> = roots.iter().map(Root::file_count).sum();
     let bar = progress("importing", files);
@@ -91,7 +94,10 @@ pub(super) async fn run(arguments: Arguments) -> Result<()> {
     }
     let mut reports = import.reports;
     reports.sort_by(|a, b| text(&a["path"]).cmp(text(&b["path"])));
-    let revision = client.ask("{ revision }", json!({})).await?["revision"].take();
+    let revision = match import.revision {
+        Some(revision) => revision,
+        None => client.ask("{ revision }", json!({})).await?["revision"].take(),
+    };
     client.close().await?;
     drop(bar);
 
@@ -140,11 +146,13 @@ impl Import<'_> {
             return Ok(());
         }
         let query = format!(
-            "mutation($files: [FileInput!]!, $tags: [String!]) {{ ingest(files: $files, tags: $tags) {{ files {{ {REPORT} }} }} }}"
+            "mutation($files: [FileInput!]!, $tags: [String!]) {{ ingest(files: $files, tags: $tags) {{ revision files {{ {REPORT} }} }} }}"
         );
         let mut variables = json!({ "tags": self.arguments.tags });
         variables["files"] = std::mem::take(&mut self.batch).into();
-        self.reports.extend_from_slice(list(&self.client.ask(&query, variables).await?["ingest"]["files"]));
+        let mut answer = self.client.ask(&query, variables).await?["ingest"].take();
+        self.reports.extend_from_slice(list(&answer["files"]));
+        self.revision = Some(answer["revision"].take());
         (self.batch_bytes, self.requests) = (0, self.requests + 1);
         Ok(())
     }
@@ -176,7 +184,8 @@ impl Import<'_> {
         }
         if !gone.is_empty() {
             let query = "mutation($paths: [String!]!) { removeFiles(paths: $paths) { revision } }";
-            self.client.ask(query, json!({ "paths": gone })).await?;
+            let mut answer = self.client.ask(query, json!({ "paths": gone })).await?;
+            self.revision = Some(answer["removeFiles"]["revision"].take());
             self.requests += 1;
         }
         Ok(gone.into_iter().collect())
