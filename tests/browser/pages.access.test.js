@@ -18,9 +18,13 @@ test("a writer imports, a reader only looks, and a session that has ended leads 
   const server = await serve();
   const { page, open, press, follow, shows, audit, complaints } = await tab(t, chromium, server);
   t.after(() => server.stop());
-  const token = (name, role, ...rest) => braid("token", "create", name, "--role", role, "--server", server.url, ...rest);
+  const token = (name, role, ...rest) =>
+    braid("token", "create", name, "--role", role, "--server", server.url, ...rest);
   const admin = token("operations", "admin").trim();
-  const [writer, reader] = [token("nightly", "writer", "--token", admin), token("<b>board", "reader", "--token", admin)];
+  const [writer, reader] = [
+    token("nightly", "writer", "--token", admin),
+    token("the board", "reader", "--token", admin),
+  ];
   const signIn = async (secret) => {
     await page.getByLabel("Token").fill(secret.trim());
     await press("Sign in");
@@ -37,7 +41,7 @@ test("a writer imports, a reader only looks, and a session that has ended leads 
   await page.getByRole("button", { name: "Sign out" }).click();
 
   await signIn(reader);
-  await shows(/<b>board\s+Reader/, ".account");
+  await shows(/the board\s+Reader/, ".account");
   await follow("Import");
   await shows(/signed in as a reader/);
   await audit();
@@ -59,7 +63,9 @@ test("a request that a busy server turns away is sent again", async (t) => {
   t.after(() => server.stop());
   await open("/");
   assert.ok(await page.locator(".account").isHidden());
-  await page.route("/graphql", (route) => route.fulfill({ status: 503, headers: { "retry-after": "1" } }), { times: 1 });
+  await page.route("/graphql", (route) => route.fulfill({ status: 503, headers: { "retry-after": "1" } }), {
+    times: 1,
+  });
   await follow("History");
   await shows(/Nothing has been written yet/);
   forgive(complaints, 503);

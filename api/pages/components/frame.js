@@ -45,7 +45,15 @@ export function frame() {
   const mark = h("img", { src: new URL("../mark.svg", import.meta.url).href, alt: "", width: 26, height: 26 });
   const skip = h("button.button.skip", { onclick: () => main.focus() }, "Skip to the content");
   document.body.append(
-    h("header.top", skip, menu, h("a.brand", { href: "/" }, mark, h("span", "Braid")), search(), account(), themeButton()),
+    h(
+      "header.top",
+      skip,
+      menu,
+      h("a.brand", { href: "/" }, mark, h("span", "Braid")),
+      search(),
+      account(),
+      themeButton(),
+    ),
     h("nav.places", { "aria-label": "Pages" }, groups),
     main,
     toasts,

@@ -91,7 +91,7 @@ declare namespace Api {
   interface EntryPointConnection { totalCount: number; nodes: Array<EntryPoint>; pageInfo: PageInfo }
   interface EstateSchedule { basis: AdviceBasis; certain: boolean; truncated: boolean; notes: Array<string>; serialSeconds: number; seconds: number; longestPathSeconds: number; waves: number; jobs: ScheduledJobConnection; simulation: SimulatedRuns }
   interface Estimate { seconds: number; assumed: Array<Dataset>; partial: boolean; steps: StepEstimateConnection }
-  interface Event { revision: number; at: string; summary: string; changes: FlowChangeConnection }
+  interface Event { revision: number; at: string; summary: string; author: string | null; changes: FlowChangeConnection }
   interface EventConnection { totalCount: number; nodes: Array<Event>; pageInfo: PageInfo }
   interface ExcludedOccurrence { flow: Flow; steps: Array<Step>; reason: ExclusionReason; explanation: string }
   interface ExcludedOccurrenceConnection { totalCount: number; nodes: Array<ExcludedOccurrence>; pageInfo: PageInfo }
@@ -108,11 +108,11 @@ declare namespace Api {
   interface FindingNote { topic: FindingTopic; text: string }
   interface FindingPlace { flow: string; step: string | null; line: number | null }
   type FindingTopic = "INVENTORY" | "DUPLICATES" | "TEMPLATES" | "DRIFT" | "REPEATS" | "REFACTORING" | "MERGES" | "TWINS" | "RETIREMENT" | "WAVES" | "MISSING" | "VARIABLES" | "HIDDEN_READS" | "ROW_QUERIES" | "CONNECTIONS" | "FILES";
-  interface Findings { revision: number; figures: Array<FindingFigure>; highlights: Array<FindingNote>; steps: StepShares; cuts: Array<string>; warnings: Array<string>; retirementDoubts: Array<string>; inventory: InventoryItemConnection; files: FileOutcomeConnection; missing: MissingPartConnection; clusters: ClusterFindingConnection; templates: TemplateFindingConnection; drift: DriftFindingConnection; repeats: RepeatFindingConnection; refactorings: RefactoringFindingConnection; merges: MergeFindingConnection; twins: TwinFindingConnection; retirement: RetirementFindingConnection; entryPoints: EntryPointConnection; waves: WavePlaceConnection; variables: VariableFindingConnection; hiddenReads: HiddenReadConnection; rowQueries: RowQueryConnection; connections: ConnectionFindingConnection }
+  interface Findings { revision: number; figures: Array<FindingFigure>; highlights: Array<FindingNote>; steps: StepShares; cuts: Array<string>; warnings: Array<string>; retirementDoubts: Array<string>; gaps: MissingPartConnection; sources: MissingPartConnection; inventory: InventoryItemConnection; files: FileOutcomeConnection; missing: MissingPartConnection; clusters: ClusterFindingConnection; templates: TemplateFindingConnection; drift: DriftFindingConnection; repeats: RepeatFindingConnection; refactorings: RefactoringFindingConnection; merges: MergeFindingConnection; twins: TwinFindingConnection; retirement: RetirementFindingConnection; entryPoints: EntryPointConnection; waves: WavePlaceConnection; variables: VariableFindingConnection; hiddenReads: HiddenReadConnection; rowQueries: RowQueryConnection; connections: ConnectionFindingConnection }
   interface Flow { name: string; title: string; description: string; path: string; version: number | null; revision: number | null; format: Format; tags: Array<string>; fingerprint: string; inlinedFingerprint: string; isSubflow: boolean; steps: Array<Step>; estimate: Estimate; cost: Cost; optimization: Optimization; advice: Advice; edges: Array<Edge>; disabledEdges: Array<Edge>; reads: Array<Dataset>; writes: Array<Dataset>; columnLineage: Array<ColumnEdge>; targetColumns: Array<TargetColumn>; callers: Array<Flow>; callees: Array<Flow>; missingCallees: Array<string>; diagnostics: Array<Diagnostic>; versions: Array<Flow>; runs: RunConnection; diff: FlowDiff | null; similar: SimilarFlows | null; containedIn: ContainingFlows | null; suggestions: Suggestions | null; compare: Comparison | null; comparisonGraph: ComparisonGraph; bpmn: Bpmn | null; sql: string | null; dbt: DbtProject | null; json: string; xlm: string; openLineage: string; source: string | null }
   interface FlowChange { flow: string; kind: FlowChangeKind; version: number }
   interface FlowChangeConnection { totalCount: number; nodes: Array<FlowChange>; pageInfo: PageInfo }
-  type FlowChangeKind = "ADDED" | "CHANGED" | "RESOLVED" | "TAGGED" | "REMOVED" | "INTEGRATED" | "WITHDRAWN";
+  type FlowChangeKind = "ADDED" | "CHANGED" | "RESOLVED" | "TAGGED" | "REMOVED" | "INTEGRATED" | "WITHDRAWN" | "PURGED";
   interface FlowConnection { totalCount: number; nodes: Array<Flow>; pageInfo: PageInfo }
   interface FlowDiff { from: number; steps: Array<StepChange>; addedEdges: Array<Edge>; removedEdges: Array<Edge>; parameters: Array<string>; addedReads: Array<Dataset>; removedReads: Array<Dataset>; addedWrites: Array<Dataset>; removedWrites: Array<Dataset> }
   type Format = "BRAID" | "XLM" | "KETTLE" | "HOP" | "SQL" | "GRAPH" | "DBT" | "OPENLINEAGE" | "INFORMATICA" | "DATASTAGE" | "SSIS" | "TALEND";
@@ -156,8 +156,9 @@ declare namespace Api {
   interface MissingReference { kind: MissingKind; name: string; namespace: string | null; referredBy: Array<Flow>; referrerCount: number }
   interface MissingReferenceConnection { totalCount: number; nodes: Array<MissingReference>; pageInfo: PageInfo }
   interface MultiFlow { name: string; version: number | null; revision: number | null; objective: Objective; cost: number; picks: Array<Pick>; requirementCount: number; requirements: Array<Flow>; steps: Array<Step>; edges: Array<Edge>; estimate: Estimate; savings: SavingConnection; conflicts: Array<Conflict>; sql: string | null; dbt: DbtProject | null; json: string | null; xlm: string | null; bpmn: Bpmn | null }
-  interface Mutation { ingest: IngestReport; removeFlow: Event; removeFiles: Event; setDatasetStatistics: Array<DatasetStatistics>; tagFlow: Flow; setLifter: NamedLifter; removeLifter: Event; integrateRequirement: Integration; removeRequirement: MultiFlow; setObjective: MultiFlow; setIdentity: Event | null; applyRefactoring: Refactoring; undoRefactoring: Event; setDictionaryEntries: Array<DictionaryEntry>; removeDictionaryEntry: Event; restoreDictionaryEntry: Event; recordStatistics: StatisticsReceipt; importStatistics: StatisticsReceipt; setStatisticsSettings: StatisticsSettings; adoptProposal: Flow; undoOptimization: Flow; setReoptimization: ReoptimizationSettings; watchAdvice: Flow; setReportSettings: Event | null; forgetUnreadFiles: number }
+  interface Mutation { ingest: IngestReport; removeFlow: Event; removeFiles: Event; setDatasetStatistics: Array<DatasetStatistics>; tagFlow: Flow; setLifter: NamedLifter; removeLifter: Event; integrateRequirement: Integration; removeRequirement: MultiFlow; setObjective: MultiFlow; setIdentity: Event | null; applyRefactoring: Refactoring; undoRefactoring: Event; setDictionaryEntries: Array<DictionaryEntry>; removeDictionaryEntry: Event; restoreDictionaryEntry: Event; recordStatistics: StatisticsReceipt; importStatistics: StatisticsReceipt; setStatisticsSettings: StatisticsSettings; adoptProposal: Flow; undoOptimization: Flow; setReoptimization: ReoptimizationSettings; watchAdvice: Flow; setReportSettings: Event | null; forgetUnreadFiles: number; createToken: NewToken; revokeToken: Token; rebuild: Event | null; purgeFlow: Purge }
   interface NamedLifter { name: string; base: Lifter; rules: Array<LifterRule> }
+  interface NewToken { token: Token; secret: string }
   interface NextStep { label: string; context: Array<string>; support: number; contextSupport: number; confidence: number; exampleFlow: Flow; exampleStep: Step }
   interface NodeMatch { here: string; there: string }
   type Objective = "FEWEST_STEPS" | "RUN_TIME";
@@ -187,7 +188,9 @@ declare namespace Api {
   interface PotentialSaving { saving: number; potentialMaintenanceSize: number; patternCount: number; truncated: boolean }
   interface PreviewedCaller { before: Flow; after: Flow; diff: FlowDiff; arguments: Array<Array<SubflowArgument>> }
   interface PreviewedCallerConnection { totalCount: number; nodes: Array<PreviewedCaller>; pageInfo: PageInfo }
-  interface Query { revision: number; revisionAt: number; flow: Flow | null; flows: FlowConnection; drift: DriftConnection; file: File | null; files: FileConnection; draft: FileReport; mappingExport: MappingExport; search: Array<SearchHit>; datasetStatistics: DatasetStatisticsConnection; patterns: PatternConnection; lifters: Array<NamedLifter>; multiFlow: MultiFlow | null; multiFlowNames: Array<string>; event: Event | null; history: EventConnection; lineage: Lineage | null; lineageNode: LineageNode | null; lineagePath: LineagePath | null; sourceToTarget: string; dropImpact: Impact | null; draftImpact: Impact; datasets: DatasetUseConnection; unread: UnreadConnection; variables: VariableUseConnection; missing: MissingReferenceConnection; identity: Identity; aliasSuggestions: AliasSuggestions; duplicateClusters: DuplicateClusterConnection; similarPairs: SimilarPairConnection; templates: TemplateConnection; comparison: Comparison; refactoringCandidates: RefactoringCandidateConnection; refactoringCandidate: RefactoringCandidate | null; refactoringPlan: RefactoringPlan; refactoringPreview: RefactoringPreview; refactorings: RefactoringConnection; refactoring: Refactoring | null; dictionary: Dictionary; flowsWithPattern: PatternHolderConnection; measuredFlows: MeasuredFlowConnection; measuredDatasets: MeasuredDatasetConnection; statisticsSettings: StatisticsSettings; reoptimizations: ReoptimizationConnection; reoptimizationSettings: ReoptimizationSettings; estateSchedule: EstateSchedule; sharedPipelines: Array<ThreadShare>; findings: Findings; reportSettings: ReportSettings; layout: Layout }
+  interface Progress { revision: number; flows: number; write: WriteProgress | null; views: Array<ViewProgress> }
+  interface Purge { event: Event | null; erasedVersions: Array<number>; keptVersions: Array<number>; sharedWith: Array<string> }
+  interface Query { revision: number; progress: Progress; revisionAt: number; flow: Flow | null; flows: FlowConnection; drift: DriftConnection; file: File | null; files: FileConnection; draft: FileReport; mappingExport: MappingExport; search: Array<SearchHit>; datasetStatistics: DatasetStatisticsConnection; patterns: PatternConnection; lifters: Array<NamedLifter>; multiFlow: MultiFlow | null; multiFlowNames: Array<string>; event: Event | null; history: EventConnection; lineage: Lineage | null; lineageNode: LineageNode | null; lineagePath: LineagePath | null; sourceToTarget: string; dropImpact: Impact | null; draftImpact: Impact; datasets: DatasetUseConnection; unread: UnreadConnection; variables: VariableUseConnection; missing: MissingReferenceConnection; identity: Identity; aliasSuggestions: AliasSuggestions; duplicateClusters: DuplicateClusterConnection; similarPairs: SimilarPairConnection; templates: TemplateConnection; comparison: Comparison; refactoringCandidates: RefactoringCandidateConnection; refactoringCandidate: RefactoringCandidate | null; refactoringPlan: RefactoringPlan; refactoringPreview: RefactoringPreview; refactorings: RefactoringConnection; refactoring: Refactoring | null; dictionary: Dictionary; flowsWithPattern: PatternHolderConnection; measuredFlows: MeasuredFlowConnection; measuredDatasets: MeasuredDatasetConnection; statisticsSettings: StatisticsSettings; reoptimizations: ReoptimizationConnection; reoptimizationSettings: ReoptimizationSettings; estateSchedule: EstateSchedule; sharedPipelines: Array<ThreadShare>; findings: Findings; reportSettings: ReportSettings; layout: Layout; viewer: Viewer; tokens: Array<Token>; check: Array<string> }
   interface RefactoredFlow { standing: boolean; occurrenceCount: number; flow: Flow }
   interface RefactoredFlowConnection { totalCount: number; nodes: Array<RefactoredFlow>; pageInfo: PageInfo }
   interface Refactoring { name: string; revision: number; subflow: Flow; stepCount: number; saving: number; callers: RefactoredFlowConnection }
@@ -212,6 +215,7 @@ declare namespace Api {
   interface RetirementFindingConnection { totalCount: number; nodes: Array<RetirementFinding>; pageInfo: PageInfo }
   type RetirementVerdict = "UNREACHABLE" | "DISABLED" | "NEEDED" | "DISABLED_STEPS";
   type Rewrite = "SWAP" | "DISTRIBUTE" | "FACTORIZE" | "MERGE" | "SPLIT" | "REASSOCIATE" | "FULL_MATCH" | "PARTIAL_MATCH" | "ROLL_UP" | "DECORRELATE";
+  type Role = "READER" | "WRITER" | "ADMIN";
   interface RowQuery { place: FindingPlace; parameters: Array<string>; perRow: boolean; datasets: Array<string> }
   interface RowQueryConnection { totalCount: number; nodes: Array<RowQuery>; pageInfo: PageInfo }
   interface Run { id: string; state: RunState; startedAt: string | null; endedAt: string | null; parent: ParentRun | null; inputs: Array<RunDataset>; outputs: Array<RunDataset>; facets: Array<Facet>; jobFacets: Array<Facet> }
@@ -252,6 +256,7 @@ declare namespace Api {
   interface SubflowParameter { name: string; kind: SubflowParameterKind }
   type SubflowParameterKind = "VALUE" | "DATASET" | "CONNECTION" | "FIELD";
   interface SubflowSuggestion { subflow: Flow; fit: SubflowFit; steps: Array<Step>; arguments: Array<SuggestedArgument>; inputs: Array<ColumnMatch>; renames: Array<ColumnMatch>; callerCount: number; certain: boolean; reason: string }
+  interface Subscription { events: Event; progress: Progress }
   interface SuggestedArgument { name: string; value: string | null; example: string | null }
   interface Suggestions { subflows: Array<SubflowSuggestion>; openEnds: Array<OpenEnd>; hasMore: boolean; truncated: boolean }
   interface TargetColumn { column: Column; certain: boolean }
@@ -262,6 +267,7 @@ declare namespace Api {
   interface TemplateFinding { folder: string; flows: Array<string>; steps: Array<string>; sharedCalls: Array<string> }
   interface TemplateFindingConnection { totalCount: number; nodes: Array<TemplateFinding>; pageInfo: PageInfo }
   interface ThreadShare { flow: Flow; load: number; quota: number; threads: number; overloaded: boolean; pipeline: Pipeline }
+  interface Token { name: string; role: Role; createdAt: string; revokedAt: string | null }
   type TrendDirection = "RISING" | "FALLING" | "STEADY";
   interface TrendPoint { run: string; at: string; seconds: number | null; rows: number | null }
   interface TwinFinding { job: string; flows: Array<string>; datasets: Array<string> }
@@ -273,8 +279,12 @@ declare namespace Api {
   interface VariableRule { name: string; value: string | null; prefix: string }
   interface VariableUse { name: string; namespace: string; setters: Array<Flow>; suppliers: Array<Flow>; readers: Array<Flow> }
   interface VariableUseConnection { totalCount: number; nodes: Array<VariableUse>; pageInfo: PageInfo }
+  interface ViewProgress { name: string; revision: number; lag: number }
+  interface Viewer { name: string | null; role: Role }
   interface WavePlace { wave: number; flow: string; cycle: number | null; after: string | null; through: string | null }
   interface WavePlaceConnection { totalCount: number; nodes: Array<WavePlace>; pageInfo: PageInfo }
   type WriteMode = "APPEND" | "REPLACE" | "UPSERT" | "UPDATE" | "DELETE";
+  interface WriteProgress { stage: WriteStage; filesRead: number; files: number }
+  type WriteStage = "PLANNING" | "STORING";
   interface WritingStep { step: StepPlace; mode: WriteMode | null; conditions: Array<string> }
 }

@@ -17,7 +17,10 @@ const STATUSES = ["FAILED", "PARTIAL", "SKIPPED", "COMPLETE", "UNCHANGED"];
 
 export default async function () {
   const below = "A file that was imported before gets a new version if it has changed.";
-  return [heading("Import", { below }), isBusy() ? progress() : [session.state !== "idle" && outcome(), await dropzone()]];
+  return [
+    heading("Import", { below }),
+    isBusy() ? progress() : [session.state !== "idle" && outcome(), await dropzone()],
+  ];
 }
 
 function progress() {
