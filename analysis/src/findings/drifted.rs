@@ -40,7 +40,8 @@ pub(super) fn find(census: &Census<'_>) -> Vec<Drifted> {
     let entries: Vec<_> = flows.map(|flow| (flow.name.clone(), DriftEntry::of(flow.flow.clone()))).collect();
     let mut index = DriftIndex::default();
     entries.into_iter().for_each(|(name, entry)| index.insert(name, entry));
-    index.drift(|_| true).par_iter().filter(|drift| !is_of_own_parts(drift)).map(in_words).collect()
+    let drift = index.drift(|_| true);
+    drift.par_iter().filter(|drift| !is_of_own_parts(drift) && !is_of_implied_equality(drift)).map(in_words).collect()
 }
 
 /// Flows of one template differ by a step where that step is all the work that one of them adds to it.
@@ -58,6 +59,19 @@ fn is_of_own_parts(drift: &Drift) -> bool {
         let operation = place.step().map(|step| &place.model.step(step).operation);
         matches!(operation, Some(Operation::Call(call)) if is_part_of(&call.callee, &place.flow))
     })
+}
+
+/// Talend's joins have one equality, which is spelled `=` where a key is never NULL. Nobody chose either spelling.
+fn is_of_implied_equality(drift: &Drift) -> bool {
+    let is_talends_join = |place: &drift::Place| {
+        let vendor_type = place.step().and_then(|step| place.model.step(step).vendor_type.as_deref());
+        matches!(vendor_type, Some("tMap" | "tJoin"))
+    };
+    if drift.difference != Difference::Operator || !drift.places().all(is_talends_join) {
+        return false;
+    }
+    let texts: Vec<_> = drift.wordings().iter().map(|it| it.text.replace(" IS NOT DISTINCT FROM ", " = ")).collect();
+    texts.windows(2).all(|pair| pair[0] == pair[1])
 }
 
 fn in_words(drift: &Drift) -> Drifted {

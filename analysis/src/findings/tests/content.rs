@@ -154,3 +154,21 @@ fn sources_are_told_apart_from_what_the_estate_lacks() {
     let names = [gaps, sources].map(|list| list.iter().map(|it| &*it.name).collect::<Vec<_>>());
     assert_eq!(names, [["gone"], ["crm.people (db)"]]);
 }
+
+#[test]
+fn an_equality_that_nobody_chose_is_no_drift() {
+    let drift = |vendor_type: &str, operator: &str| {
+        let flows = [("a", operator), ("b", operator), ("c", "=")].map(|(name, operator)| {
+            let sql = format!(
+                "INSERT INTO sales SELECT o.id, c.name FROM orders o JOIN customers c ON o.customer_id {operator} c.id
+                 WHERE o.total > 5 AND c.state = 'open'"
+            );
+            let mut flow = imported(Format::Sql, &sql);
+            flow.steps.iter_mut().for_each(|step| step.vendor_type = Some(vendor_type.to_owned()));
+            (name, flow)
+        });
+        assess(&estate(flows)).drift.len()
+    };
+    assert_eq!(drift("tMap", "IS NOT DISTINCT FROM"), 0);
+    assert_eq!(drift("tMysqlInput", "IS NOT DISTINCT FROM"), 1);
+}
