@@ -63,6 +63,7 @@ for (const colorScheme of ["light", "dark"]) {
 test("every figure leads to its method, and every link to a place in the page", () =>
   onPage({}, async (page) => {
     assert.equal(await page.locator(".figures .reference").count(), 7);
+    assert.match(await page.locator("nav a[href='#waves']").textContent(), /^Migration waves \d+ flows$/);
     const broken = await page.$$eval("a", (links) => links.filter((it) => !document.getElementById(it.hash.slice(1))));
     assert.deepEqual(broken, []);
   }));

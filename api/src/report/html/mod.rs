@@ -3,11 +3,12 @@
 mod summary;
 mod tables;
 
-use braid_analysis::findings::words::number;
+use braid_analysis::findings::Topic;
+use braid_analysis::findings::words::{counted, number};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::sections::{chapters, mapping};
-use super::table::visible;
+use super::table::{Layout, visible};
 use crate::service::findings::Report;
 
 const STYLE: &str = include_str!("report.css");
@@ -60,7 +61,7 @@ fn body(report: &Report) -> Markup {
                         li {
                             a href={ "#" (section.layout.id) } {
                                 (section.layout.title)
-                                @if let Some(count) = section.count { " " span.count { (number(count)) } }
+                                @if let Some(count) = section.count { " " span.count { (size(section.layout, count)) } }
                             }
                         }
                     }
@@ -83,4 +84,9 @@ fn prose(text: &str) -> Markup {
             @if position % 2 == 1 { code { (part) } } @else { (part) }
         }
     }
+}
+
+/// The waves have a row for each flow, so a bare number would be taken for that of the waves.
+fn size(layout: &Layout, rows: usize) -> String {
+    if layout.topic == Some(Topic::Waves) { counted(rows, "flow") } else { number(rows) }
 }
