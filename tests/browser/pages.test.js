@@ -28,7 +28,10 @@ test("the overview leads to the findings and the report", async (t) => {
   for (const topic of await page.locator(".topics nav a").all()) {
     await follow((await topic.innerText()).replace(/\s+/g, " "));
     assert.equal(await page.locator("[role=alert]").count(), 0, page.url());
+    const size = parseInt(await topic.locator("span").innerText());
+    assert.equal(await page.locator(".topics tbody tr").count(), Math.min(size, 25), page.url());
   }
+  await shows(/Migration waves\s+\d+ flows/, ".topics nav");
   await follow(/^Missing parts/);
   await shows(/archive_ledger/);
   await audit();
@@ -271,6 +274,30 @@ test("history shows a diff, and lineage an earlier date", async (t) => {
   await press("Apply");
   await after(page.reload());
   assert.deepEqual(await tables(), ["copy", "old_source"]);
+});
+
+test("a large lineage opens whole, and a click makes a table legible", async (t) => {
+  const { page, open } = await tab(t, chromium, server);
+  const parts = Array.from({ length: 14 }, (_, index) => `SELECT a FROM part_${index}`);
+  await ingest("own/parts.sql", `INSERT INTO all_parts (a) ${parts.join(" UNION ALL ")}`);
+  await open("/lineage?dataset=all_parts");
+  const scale = () =>
+    page.locator(".scene").evaluate((it) => Number(/scale\((.*)\)/.exec(it.getAttribute("transform"))[1]));
+  await page.locator(".scene[transform]").waitFor();
+  assert.ok((await scale()) < 0.47);
+  assert.ok(await page.locator(".map").isHidden());
+  await page.locator(".node .title", { hasText: "part_7" }).click({ force: true });
+  assert.equal(await scale(), 0.75);
+});
+
+test("a table's name that two connections have leads to a choice", async (t) => {
+  const { open, follow, shows, audit, parameter } = await tab(t, chromium, server);
+  await ingest("own/returns.sql", "INSERT INTO returns (a) SELECT a FROM parcels");
+  await open("/lineage?dataset=returns");
+  await audit();
+  await follow("erp.larkspur.example/erp");
+  assert.equal(parameter("namespace"), "erp.larkspur.example/erp");
+  await shows(/load_fact_returns/, ".inspector");
 });
 
 test("a proposal is adopted and undone", async (t) => {

@@ -90,11 +90,13 @@ async function unread() {
     flowLink(it.flow),
     it.subject && ` (${it.subject})`,
   ];
+  const verdict = (/** @type {Api.Unread} */ { unused, blockers }) => [
+    unused ? badge("Unused here") : badge("May be read", "warning", "warning"),
+    few([...blockers.nodes.map(doubt), ...(blockers.truncated ? ["And more"] : [])], 1),
+  ];
   const list = table("Unread datasets", unread.nodes, [
-    ["Dataset", (it) => datasetLink(it.dataset)],
-    ["Verdict", (it) => (it.unused ? badge("Unused here") : badge("May be read", "warning", "warning")), "tight"],
-    ["Written by", (it) => flowList(it.writers, 2)],
-    ["Doubts", ({ blockers }) => few([...blockers.nodes.map(doubt), ...(blockers.truncated ? ["And more"] : [])], 1)],
+    ["Dataset", (it) => [datasetLink(it.dataset), h("small", "Written by"), flowList(it.writers, 2)]],
+    ["Verdict", verdict],
   ]);
   return [
     h(

@@ -3,7 +3,7 @@
 import { parameter } from "../lib/address.js";
 import { ask, PAGE } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { number } from "../lib/words.js";
+import { count, number } from "../lib/words.js";
 import { card, few, heading, prose } from "../components/page.js";
 import { empty, later, notice } from "../components/states.js";
 import { pager, paging, table } from "../components/table.js";
@@ -41,7 +41,7 @@ async function content() {
       "a",
       { href: topicAddress(name), "aria-current": name === chosen ? "page" : null },
       TOPICS[name].title,
-      h("span", number(findings[TOPICS[name].list].totalCount)),
+      h("span", size(name, findings[TOPICS[name].list].totalCount)),
     );
   const ofTopic = (/** @type {{ topic: Api.FindingTopic }} */ it) => it.topic === chosen;
   const doubts = chosen === "RETIREMENT" ? findings.retirementDoubts : [];
@@ -61,4 +61,13 @@ async function content() {
       ),
     ),
   ];
+}
+
+/**
+ * The waves have a row for each flow, so a bare number would be taken for that of the waves.
+ * @param {Topic} topic
+ * @param {number} rows
+ */
+function size(topic, rows) {
+  return topic === "WAVES" ? count(rows, "flow") : number(rows);
 }

@@ -16,17 +16,30 @@ export default async function () {
   const [dataset, at] = [found(parameter("dataset"), "dataset in the address"), parameter("at")];
   const asOf = at ? (await ask("query ($at: DateTime!) { revisionAt(at: $at) }", { at })).revisionAt : numeric("asOf");
   const depth = numeric("depth") ?? DEFAULT_DEPTH[parameter("column") ? "column" : "tables"];
-  const { lineageNode } = await ask(
-    `query ($dataset: String!, $namespace: String, $asOf: Int) {
-      lineageNode(dataset: $dataset, namespace: $namespace, asOf: $asOf) { dataset { ${DATASET} } }
-    }`,
-    { dataset, namespace: parameter("namespace"), asOf },
-  );
+  const above = h("a", { href: "/datasets" }, "Lineage");
+  let lineageNode;
+  try {
+    ({ lineageNode } = await ask(
+      `query ($dataset: String!, $namespace: String, $asOf: Int) {
+        lineageNode(dataset: $dataset, namespace: $namespace, asOf: $asOf) { dataset { ${DATASET} } }
+      }`,
+      { dataset, namespace: parameter("namespace"), asOf },
+    ));
+  } catch (error) {
+    const choices = parameter("namespace") ? [] : await namesakes(dataset, asOf);
+    if (choices.length < 2) throw error;
+    const choice = (/** @type {Api.Dataset} */ { name, namespace }) =>
+      h("a.tile", { href: here({ dataset: name, namespace }) }, namespace);
+    return [
+      heading(dataset, { above, below: "Several datasets have this name. Pick one by its namespace." }),
+      h("div.tiles", choices.map(choice)),
+    ];
+  }
   const past =
     asOf !== undefined && badge(`As of ${at ? `${instant(at)}, ` : ""}revision ${asOf}`, "warning", "history");
   return [
     heading(dataset, {
-      above: h("a", { href: "/datasets" }, "Lineage"),
+      above,
       below: [
         lineageNode && badge(lineageNode.dataset.namespace),
         past,
@@ -55,6 +68,21 @@ export default async function () {
           h("a", { href: "/datasets" }, "See all datasets"),
         ),
   ];
+}
+
+/**
+ * @param {string} name
+ * @param {number | undefined} asOf
+ */
+async function namesakes(name, asOf) {
+  const { datasets } = await ask(
+    `query ($name: String, $asOf: Int) { datasets(containing: $name, asOf: $asOf, first: 500) {
+      pageInfo { hasNextPage } nodes { dataset { ${DATASET} } }
+    } }`,
+    { name, asOf },
+  );
+  if (datasets.pageInfo.hasNextPage) return [];
+  return datasets.nodes.map((it) => it.dataset).filter((it) => it.name.toLowerCase() === name.toLowerCase());
 }
 
 /**

@@ -24,6 +24,7 @@ import { textWidth, fitted } from "./text.js";
  * @typedef {object} Arranged
  * @property {number} width
  * @property {number} height
+ * @property {string} [first] A node of the first rank.
  * @property {(GraphNode & { box: Box })[]} nodes
  * @property {(GraphEdge & { points: number[][], place: Box | null })[]} edges
  */
@@ -70,8 +71,10 @@ export async function arrange(graph, direction = "best", gap = 0) {
     `query ($nodes: [SizeInput!]!, $edges: [LayoutEdgeInput!]!) { layout(nodes: $nodes, edges: $edges) { ${FIELDS} } }`,
     variables,
   );
+  const middles = layout.nodes.map((box) => box.x + box.width / 2);
   return {
     ...turned(layout),
+    first: graph.nodes[middles.indexOf(Math.min(...middles))]?.id,
     nodes: layout.nodes.map((box, index) => ({
       ...graph.nodes[index],
       box: placed({ ...box, x: box.x + gap, width: box.width - 2 * gap }),

@@ -2,11 +2,15 @@
 
 /** @import { Box } from "./arrange.js" */
 
+/** @typedef {"width" | "whole"} Extent What it matters more to see of a picture than to read it. */
+
 const MARGIN = 20;
 const MOST = 3;
 /** A picture opens at this scale, unless all of it shows at the next. */
 const LEGIBLE = 0.75;
 const BARELY_LEGIBLE = 0.47;
+/** Below this, not even the shape of a picture tells much. */
+const OVERVIEW = 0.3;
 /** A press that moves further, in pixels, is a drag and no click. */
 const SLACK = 4;
 
@@ -43,13 +47,14 @@ export class Camera {
   /**
    * Shows the whole picture if it can be read so, and otherwise the part around a box.
    * @param {Box} box
-   * @param {boolean} isWide Seeing its whole width matters more than reading it.
+   * @param {Extent} [extent]
    */
-  open(box, isWide) {
+  open(box, extent) {
     if (this.isSteered) return this.moved();
     const across = (this.frame.clientWidth - MARGIN) / this.picture.width;
-    const part = isWide ? Math.min(Math.max(across, LEGIBLE / 2), LEGIBLE) : LEGIBLE;
-    this.scale = this.fittingScale >= Math.min(part, BARELY_LEGIBLE) ? this.fittingScale : part;
+    const part = extent === "width" ? Math.min(Math.max(across, LEGIBLE / 2), LEGIBLE) : LEGIBLE;
+    const least = extent === "whole" ? OVERVIEW : Math.min(part, BARELY_LEGIBLE);
+    this.scale = this.fittingScale >= least ? this.fittingScale : part;
     this.centre(box);
   }
 
@@ -71,6 +76,17 @@ export class Camera {
     this.x = offset(this.frame.clientWidth, this.picture.width, box.x + box.width / 2);
     this.y = offset(this.frame.clientHeight, this.picture.height, box.y + box.height / 2);
     this.moved();
+  }
+
+  /**
+   * Goes from an overview that the user did not choose to a box, at a scale that can be read.
+   * @param {Box} box
+   */
+  approach(box) {
+    if (this.isSteered || this.scale >= BARELY_LEGIBLE) return;
+    this.isSteered = true;
+    this.scale = LEGIBLE;
+    this.centre(box);
   }
 
   /** @param {Box} box */

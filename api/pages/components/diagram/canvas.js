@@ -27,7 +27,7 @@ import { Camera, holds } from "./camera.js";
  * @property {string} [start] The item to open at, if none is selected.
  * @property {(id: string | undefined) => void} [onSelect]
  * @property {Child} [legend]
- * @property {boolean} [isWide] It opens with its whole width in view.
+ * @property {import("./camera.js").Extent} [extent] What is in view when it opens.
  */
 
 /** @type {Record<string, number[] | undefined>} */
@@ -37,7 +37,7 @@ const ZOOM_FACTOR = 1.25;
 const KEYS = "Arrows move, Enter selects, Shift and arrows pan, + and − zoom, 0 fits";
 
 /** @param {Picture} picture */
-export function canvas({ label, width, height, content, items, selected, start, onSelect, legend, isWide = false }) {
+export function canvas({ label, width, height, content, items, selected, start, onSelect, legend, extent }) {
   const whole = { x: 0, y: 0, width, height };
   const help = h("p.keys", { id: freshId() }, KEYS);
   const scene = svg("g.scene", content);
@@ -66,6 +66,7 @@ export function canvas({ label, width, height, content, items, selected, start, 
     const item = find(id);
     if (item?.activate) return item.activate();
     mark(id);
+    if (item && extent === "whole") camera.approach(item.box);
     if (item) camera.reveal(item.box);
     onSelect?.(id);
   }
@@ -103,7 +104,7 @@ export function canvas({ label, width, height, content, items, selected, start, 
     event.preventDefault();
   };
   mark(selected);
-  new ResizeObserver(() => stage.isConnected && camera.open(current?.box ?? { ...whole, width: 0 }, isWide)).observe(
+  new ResizeObserver(() => stage.isConnected && camera.open(current?.box ?? { ...whole, width: 0 }, extent)).observe(
     stage,
   );
 

@@ -78,7 +78,7 @@ export async function pairDiagram(left, right, links, { about, details, meanings
     height,
     content: [lanes, ties, drawn.map((it) => it.content)],
     items,
-    isWide: true,
+    extent: "width",
     selected,
     start: items.find((item) => item.element.matches(".changed, .added, .removed"))?.id,
     legend: [legendOf("box", meanings), legendOf("line", { tie: links.length > 0 && "Matched" })],

@@ -64,7 +64,7 @@ export async function stepDiagram(
     ...drawGraph(arranged),
     label,
     selected,
-    start,
+    start: start ?? arranged.first,
     legend: [legend, edgeLegend(graph)],
     onSelect(id) {
       remember({ [name]: id });

@@ -25,7 +25,7 @@ export function driftCard({ scope, difference, hasMajority, variants }) {
   const copies = variants.reduce((sum, variant) => sum + variant.count, 0);
   const place = (/** @type {Api.DriftPlace} */ { flow, step }) => [
     flowLink(flow.name),
-    step && h("span.muted", ` · ${step.name}`),
+    step && h("small.step", step.name),
   ];
   return card(
     {

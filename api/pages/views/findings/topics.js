@@ -85,7 +85,11 @@ export const TOPICS = {
         h(
           "div.stack",
           few(
-            it.variants.map((variant) => [h("mark", h("code", variant.text || "(absent)")), places(variant.places)]),
+            it.variants.map((variant) => [
+              h("mark", h("code", variant.text || "(absent)")),
+              h("strong", ` in ${count(variant.places.length, "copy", "copies")}`),
+              places(variant.places),
+            ]),
             3,
           ),
         ),
@@ -96,11 +100,12 @@ export const TOPICS = {
     ["Steps", (it) => few(it.steps)],
     ["Flows", (it) => flows(it.flows)],
   ]),
-  REPEATS: topic("Repeats inside steps", "repeats", `kind text characters identical ${PLACES}`, [
+  REPEATS: topic("Repeats inside steps", "repeats", `kind isTest text characters identical ${PLACES}`, [
     [
       "What",
       (it) => [
         spoken(it.kind),
+        test(it),
         h("small", count(it.characters, "character")),
         !it.identical && h("small", "Nearly the same"),
       ],
@@ -116,11 +121,21 @@ export const TOPICS = {
     ["Steps saved", (it) => number(it.saving), "number"],
   ]),
   MERGES: topic("To merge", "merges", "flows savedSteps savedTimeShare counted sources obstacles", [
-    ["Flows", (it) => flows(it.flows)],
+    [
+      "Flows",
+      (it) => [
+        flows(it.flows),
+        few(
+          it.obstacles.map((text) =>
+            h("div.diagnostic", badge("Obstacle", "warning", "warning"), h("span", prose(text))),
+          ),
+        ),
+        !it.counted && h("small", "Not counted in the total"),
+      ],
+    ],
     ["Shared sources", (it) => few(it.sources, 3)],
-    ["Remarks", (it) => [few(it.obstacles.map(prose)), !it.counted && h("small", "Not counted in the total")]],
     ["Steps saved", (it) => number(it.savedSteps), "number"],
-    ["Time saved", (it) => `about ${percent(it.savedTimeShare)}`, "number"],
+    ["Time saved", (it) => (it.savedTimeShare > 0 ? `about ${percent(it.savedTimeShare)}` : "None"), "number"],
   ]),
   TWINS: topic("Twins", "twins", "job flows datasets", [
     ["Job", (it) => flowLink(it.job)],
@@ -205,5 +220,5 @@ function places(list) {
 
 /** @param {Api.FindingPlace} place */
 function place({ flow, step, line }) {
-  return [flowLink(flow, { tab: !!line && "source", line }), step && h("span.muted", ` · ${step}`)];
+  return [flowLink(flow, { tab: !!line && "source", line }), step && h("small.step", step)];
 }

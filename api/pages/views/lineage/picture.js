@@ -73,6 +73,7 @@ export async function picture(root, depth, asOf) {
     label: `Lineage of ${root.name}`,
     selected: parameter("table") ?? parameter("column"),
     start,
+    extent: parameter("table") || column ? undefined : "whole",
     onSelect(id) {
       if (id && !places.has(id)) return go(here({ column: id, table: null, wide: null }));
       remember({ table: id });
