@@ -40,8 +40,7 @@ pub(super) fn find(census: &Census<'_>) -> Vec<Drifted> {
     let entries: Vec<_> = flows.map(|flow| (flow.name.clone(), DriftEntry::of(flow.flow.clone()))).collect();
     let mut index = DriftIndex::default();
     entries.into_iter().for_each(|(name, entry)| index.insert(name, entry));
-    let drift = index.drift(|_| true);
-    drift.par_iter().filter(|drift| !is_of_own_parts(drift) && !is_of_implied_equality(drift)).map(in_words).collect()
+    index.drift(|_| true).par_iter().filter(|drift| !is_of_own_parts(drift)).map(in_words).collect()
 }
 
 /// Flows of one template differ by a step where that step is all the work that one of them adds to it.
@@ -61,17 +60,10 @@ fn is_of_own_parts(drift: &Drift) -> bool {
     })
 }
 
-/// Talend's joins have one equality, which is spelled `=` where a key is never NULL. Nobody chose either spelling.
-fn is_of_implied_equality(drift: &Drift) -> bool {
-    let is_talends_join = |place: &drift::Place| {
-        let vendor_type = place.step().and_then(|step| place.model.step(step).vendor_type.as_deref());
-        matches!(vendor_type, Some("tMap" | "tJoin"))
-    };
-    if drift.difference != Difference::Operator || !drift.places().all(is_talends_join) {
-        return false;
-    }
+/// In a drawn join that follows from whether a key is declared nullable, so nobody need have chosen it.
+fn is_only_of_nulls(drift: &Drift) -> bool {
     let texts: Vec<_> = drift.wordings().iter().map(|it| it.text.replace(" IS NOT DISTINCT FROM ", " = ")).collect();
-    texts.windows(2).all(|pair| pair[0] == pair[1])
+    drift.difference == Difference::Operator && texts.windows(2).all(|pair| pair[0] == pair[1])
 }
 
 fn in_words(drift: &Drift) -> Drifted {
@@ -84,17 +76,19 @@ fn in_words(drift: &Drift) -> Drifted {
         example: wording.within,
         places: variant.places.iter().map(place).collect(),
     });
+    let is_of_nulls = is_only_of_nulls(drift);
     let difference = match (drift.scope, drift.difference) {
+        _ if is_of_nulls => "whether NULL equals NULL".to_owned(),
         (Scope::Script, Difference::Step) => "a few lines".to_owned(),
         (_, difference) => format!("one {difference:?}").to_lowercase(),
     };
     Drifted {
         title: format!("Copies of one {} differ by {difference}", format!("{:?}", drift.scope).to_lowercase()),
         variants: variants.collect(),
-        by_operator: drift.difference == Difference::Operator,
+        by_operator: drift.difference == Difference::Operator && !is_of_nulls,
         is_of_whole_flows: drift.scope == Scope::Flow,
         is_suspect: match drift.difference {
-            Difference::Operator => true,
+            Difference::Operator => !is_of_nulls,
             Difference::Step => drift.has_majority(),
             Difference::Constant => false,
         },

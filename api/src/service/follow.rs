@@ -44,7 +44,8 @@ impl Service {
             }
             was_reached = outcome.is_ok();
             let purge = self.catalog().last_purge;
-            if scrubbed < purge && self.scrub_views().await.is_ok() {
+            // The request that learned of it may have been dropped before memory had forgotten all.
+            if scrubbed < purge && self.forget_purged().await.is_ok() && self.scrub_views().await.is_ok() {
                 scrubbed = purge;
             }
         }

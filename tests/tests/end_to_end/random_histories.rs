@@ -67,8 +67,9 @@ fn after_changes_removals_and_kills_the_answers_equal_a_fresh_imports() {
             estate.insert(*path, text);
         }
         if turn % 14 == 0 {
-            server.restart(|data| {
-                let output = Command::new(BINARY).args(["check", "--data"]).arg(data).output().unwrap();
+            let repository = server.repository();
+            server.restart(|_| {
+                let output = Command::new(BINARY).arg("check").args(repository).output().unwrap();
                 assert!(output.status.success(), "{output:?}");
             });
         }

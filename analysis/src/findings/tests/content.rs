@@ -156,19 +156,17 @@ fn sources_are_told_apart_from_what_the_estate_lacks() {
 }
 
 #[test]
-fn an_equality_that_nobody_chose_is_no_drift() {
-    let drift = |vendor_type: &str, operator: &str| {
+fn copies_that_differ_in_whether_nulls_match_are_listed_but_not_suspect() {
+    let drift = |operator: &str| {
         let flows = [("a", operator), ("b", operator), ("c", "=")].map(|(name, operator)| {
             let sql = format!(
                 "INSERT INTO sales SELECT o.id, c.name FROM orders o JOIN customers c ON o.customer_id {operator} c.id
                  WHERE o.total > 5 AND c.state = 'open'"
             );
-            let mut flow = imported(Format::Sql, &sql);
-            flow.steps.iter_mut().for_each(|step| step.vendor_type = Some(vendor_type.to_owned()));
-            (name, flow)
+            (name, imported(Format::Sql, &sql))
         });
-        assess(&estate(flows)).drift.len()
+        assess(&estate(flows)).drift.iter().map(|it| (it.by_operator, it.is_suspect)).collect::<Vec<_>>()
     };
-    assert_eq!(drift("tMap", "IS NOT DISTINCT FROM"), 0);
-    assert_eq!(drift("tMysqlInput", "IS NOT DISTINCT FROM"), 1);
+    assert_eq!(drift("IS NOT DISTINCT FROM"), [(false, false)]);
+    assert_eq!(drift("<>"), [(true, true)]);
 }
