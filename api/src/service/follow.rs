@@ -44,11 +44,18 @@ impl Service {
             }
             was_reached = outcome.is_ok();
             let purge = self.catalog().last_purge;
-            // The request that learned of it may have been dropped before memory had forgotten all.
-            if scrubbed < purge && self.forget_purged().await.is_ok() && self.scrub_views().await.is_ok() {
+            if scrubbed < purge && self.complete_purge().await.is_ok() {
                 scrubbed = purge;
             }
         }
+    }
+
+    /// The request that learned of another server's purge may have been dropped before memory had forgotten all.
+    async fn complete_purge(&self) -> Result<()> {
+        let lease = self.lease(Topic::Measurements).await?;
+        self.forget_purged().await?;
+        drop(lease);
+        self.scrub_views().await
     }
 
     /// The turn to change something, with all that others did to it before.
