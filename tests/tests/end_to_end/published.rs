@@ -173,3 +173,24 @@ fn a_repository_of_format_4_opens_whole() {
     check(&server.ask(r#"mutation { forgetUnreadFiles(prefix: "shop/") }"#), expect!["1"]);
     check(&server.ask(r#"mutation { undoOptimization(flow: "shop/few.sql") { version } }"#), expect!["3"]);
 }
+
+#[test]
+fn a_repository_of_format_5_opens_whole() {
+    let mut server = repository_of_format(5);
+    // These secrets guard nothing but the fixture.
+    server.token = Some("braid_AkYGZ50Z88CLU4cnR4gARUsRe_LvZNSk0d40cVkad8Y".to_owned());
+    assert_eq!(server.refusal("{ revision }"), "UNAUTHENTICATED: the token is unknown or was revoked");
+    server.token = Some("braid_H8pvA4NGdtJXtpEWSE5T5Jrv-zktic5irJMytTbWrYE".to_owned());
+    check(&server.ask("{ tokens { name role } }"), expect!["[former READER, nightly WRITER, operations ADMIN]"]);
+    check(
+        &server.ask("{ history { nodes { author } } }"),
+        expect!["[operations, operations, operations, nightly, nightly]"],
+    );
+    check(
+        &server.ask("{ flows { nodes { name versions { version } cost { runs } } } }"),
+        expect!["[1 shop/vip.sql [2]]"],
+    );
+    let again = crate::ingest(&server, &[("shop/gone.sql", "DELETE FROM gone")]);
+    assert_eq!(again["files"][0]["flows"][0]["version"], 2, "a purged flow's versions count on");
+    check(&server.ask("{ check }"), expect!["[]"]);
+}
