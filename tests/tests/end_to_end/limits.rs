@@ -192,8 +192,11 @@ fn what_is_stored_outlasts_a_lower_limit_and_gains_by_a_higher_one() {
     }
     assert_eq!(steps(), cut);
     run("ingest long.sql");
+    let longer = steps();
+    assert!(braid(&folder, "check").contains("manifest.json#spend differs from a fresh import"));
+    run("rebuild");
     run("check");
-    expect![[""]].assert_eq(&format!("{cut}\n{}", steps()));
+    expect![[""]].assert_eq(&format!("{cut}\n{longer}\n{}", steps()));
 }
 
 #[test]
