@@ -95,3 +95,9 @@ impl From<serde_json::Error> for StoreError {
         Self::Damaged(error.to_string())
     }
 }
+
+impl From<rusqlite::Error> for StoreError {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::Database(error.to_string())
+    }
+}

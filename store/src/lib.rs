@@ -4,6 +4,7 @@
 //! state of the estate can be read back. Runs and what they measured have logs of their own, in which an entry grows
 //! with the reports of its run.
 
+mod bulk;
 mod copy;
 mod database;
 mod entity;

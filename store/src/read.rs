@@ -1,6 +1,7 @@
 //! Reads the estate as it was at a revision.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use braid_schema::{Flow, native};
@@ -10,7 +11,11 @@ use tokio::task::spawn_blocking;
 
 use crate::entity::{CHUNK, file, flow, holds_at, multi_flow, requirement, setting, text};
 use crate::write::chunks;
-use crate::{Digest, RemovedFlow, Revision, Settings, Store, StoreError, StoredFile, StoredFlow, StoredMultiFlow};
+use crate::{
+    Digest, RemovedFlow, Revision, Settings, Store, StoreError, StoredFile, StoredFlow, StoredMultiFlow, bulk,
+};
+
+pub(crate) type Model = (Digest, Arc<Flow>);
 
 impl Store {
     pub async fn text(&self, digest: Digest) -> Result<String, StoreError> {
@@ -19,8 +24,12 @@ impl Store {
     }
 
     pub async fn files(&self, revision: Revision) -> Result<Vec<StoredFile>, StoreError> {
+        let records = |rows: Vec<_>| rows.into_iter().map(file::Model::into_record).collect();
+        if let Some(database) = self.sqlite_file() {
+            return spawn_blocking(move || records(bulk::files(&database, revision)?)).await?;
+        }
         let rows = file::Entity::find().filter(holds_at(file::Column::Since, file::Column::Until, revision));
-        rows.all(&self.db).await?.into_iter().map(file::Model::into_record).collect()
+        records(rows.all(&self.db).await?)
     }
 
     pub async fn file(&self, path: &str, revision: Revision) -> Result<Option<StoredFile>, StoreError> {
@@ -35,7 +44,11 @@ impl Store {
         known: HashMap<Digest, Arc<Flow>>,
     ) -> Result<Vec<Arc<StoredFlow>>, StoreError> {
         let rows = flow::Entity::find().filter(holds_at(flow::Column::Since, flow::Column::Until, revision));
-        self.with_models(rows.all(&self.db).await?, known).await
+        let rows = match self.sqlite_file() {
+            Some(database) => spawn_blocking(move || bulk::flows(&database, revision)).await??,
+            None => rows.all(&self.db).await?,
+        };
+        self.with_models(rows, known).await
     }
 
     pub async fn flow(&self, name: &str, revision: Revision) -> Result<Option<Arc<StoredFlow>>, StoreError> {
@@ -117,35 +130,53 @@ impl Store {
         mut models: HashMap<Digest, Arc<Flow>>,
     ) -> Result<Vec<Arc<StoredFlow>>, StoreError> {
         let is_known = |digest: &&String| Digest::parse(digest).is_ok_and(|it| models.contains_key(&it));
-        let wanted: BTreeSet<_> = rows.iter().map(|row| &row.model).filter(|it| !is_known(it)).cloned().collect();
+        let mut wanted: Vec<_> = rows.iter().map(|row| &row.model).filter(|it| !is_known(it)).cloned().collect();
+        wanted.sort_unstable();
+        wanted.dedup();
+        models.extend(self.models(wanted).await?);
+        let is_few = rows.len() < CHUNK;
+        let recording = move || {
+            let record = |row: flow::Model| {
+                let model = models.get(&Digest::parse(&row.model)?).ok_or_else(|| lost(&row.model))?;
+                Ok(Arc::new(row.to_record(model.clone())?))
+            };
+            rows.into_par_iter().with_min_len(CHUNK).map(record).collect()
+        };
+        if is_few { recording() } else { spawn_blocking(recording).await? }
+    }
+
+    async fn models(&self, digests: Vec<String>) -> Result<Vec<Model>, StoreError> {
+        if let Some(database) = self.sqlite_file().filter(|_| digests.len() >= CHUNK) {
+            return spawn_blocking(move || bulk::models(&database, &digests)).await?;
+        }
         // Each chunk is parsed while the next is fetched.
-        let mut parsing = None;
-        for digests in chunks(wanted) {
+        let (mut models, mut parsing) = (Vec::new(), None);
+        for digests in chunks(digests) {
             let texts = text::Entity::find().filter(text::Column::Digest.is_in(digests)).all(&self.db).await?;
-            if let Some(earlier) = parsing.replace(spawn_blocking(|| parse(texts))) {
+            let parse_all = move || {
+                let texts = texts.par_iter().with_min_len(CHUNK / 8);
+                texts.map(|row| parse(&row.digest, &row.content)).collect::<Result<Vec<_>, _>>()
+            };
+            if let Some(earlier) = parsing.replace(spawn_blocking(parse_all)) {
                 models.extend(earlier.await??);
             }
         }
         if let Some(last) = parsing {
             models.extend(last.await??);
         }
-        let record = |row: &flow::Model| {
-            let model = models.get(&Digest::parse(&row.model)?).ok_or_else(|| lost(&row.model))?;
-            Ok(Arc::new(row.to_record(model.clone())?))
-        };
-        rows.iter().map(record).collect()
+        Ok(models)
+    }
+
+    fn sqlite_file(&self) -> Option<PathBuf> {
+        (!self.location().is_shared()).then(|| self.location().file.clone())
     }
 }
 
-fn parse(texts: Vec<text::Model>) -> Result<Vec<(Digest, Arc<Flow>)>, StoreError> {
-    let parse = |row: &text::Model| {
-        let model = native::read_trusted(&row.content).map_err(|error| StoreError::Damaged(error.message))?;
-        Ok((Digest::parse(&row.digest)?, crate::held(model)))
-    };
-    // A few are not worth a wait for the pool, which a long search may fill.
-    if texts.len() < CHUNK { texts.iter().map(parse).collect() } else { texts.par_iter().map(parse).collect() }
+pub(crate) fn parse(digest: &str, text: &str) -> Result<Model, StoreError> {
+    let model = native::read_trusted(text).map_err(|error| StoreError::Damaged(error.message))?;
+    Ok((Digest::parse(digest)?, crate::held(model)))
 }
 
-fn lost(digest: &str) -> StoreError {
+pub(crate) fn lost(digest: &str) -> StoreError {
     StoreError::Damaged(format!("the text {digest} is missing"))
 }

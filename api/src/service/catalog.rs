@@ -56,14 +56,14 @@ pub(super) struct Directory {
 impl Catalog {
     pub async fn load(store: &Store, revision: Revision) -> Result<Self> {
         let mut catalog = Self { latest: store.event(revision).await?, ..Self::default() };
-        let (files, flows, removed, purges) = tokio::try_join!(
-            store.files(revision),
-            store.flows(revision, HashMap::new()),
-            store.removed_flows(),
-            store.purges()
-        )?;
-        files.into_iter().for_each(|file| catalog.add_file(Arc::new(file)));
-        flows.into_iter().for_each(|flow| catalog.add_flow(flow));
+        // The files are entered while the models are still being parsed.
+        let files = async {
+            store.files(revision).await.map(|files| files.into_iter().for_each(|file| catalog.add_file(Arc::new(file))))
+        };
+        let ((), flows, removed, purges) =
+            tokio::try_join!(files, store.flows(revision, HashMap::new()), store.removed_flows(), store.purges())?;
+        catalog.last_changes = flows.iter().map(|flow| (flow.since, flow.name.clone())).collect();
+        catalog.flows = flows.into_iter().map(|flow| (flow.name.clone(), flow)).collect();
         removed.into_iter().for_each(|flow| catalog.add_removed(flow));
         for (name, last_version, revision) in purges {
             catalog.note_purge(name.into(), last_version, revision);

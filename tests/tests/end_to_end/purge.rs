@@ -42,12 +42,18 @@ fn earlier_versions_leave_every_answer_and_every_file() {
     check(&purge(&server, "vip.sql"), expect!["[1] 4 [2] []"]);
     assert!(!holds(Path::new(server.data_folder()), "confidential"));
     let after = server.send(past, json!({}));
-    check(&after, expect!["1 [] 0 [2] null 0 [] [other.sql INSERT INTO vip (id) SELECT id FROM customers WHERE name = 'known']"]);
+    check(
+        &after,
+        expect!["1 [] 0 [2] null 0 [] [other.sql INSERT INTO vip (id) SELECT id FROM customers WHERE name = 'known']"],
+    );
     peer.iter().for_each(|peer| assert_eq!(peer.send(past, json!({})), after));
     check(&purge(&server, "vip.sql"), expect!["[] null [2] []"]);
     server.restart(|_| {});
     assert_eq!(server.send(past, json!({})), after);
-    check(&server.ask(r#"{ history(flow: "vip.sql") { nodes { summary } } }"#), expect!["[purged the history of vip.sql, changed vip.sql]"]);
+    check(
+        &server.ask(r#"{ history(flow: "vip.sql") { nodes { summary } } }"#),
+        expect!["[purged the history of vip.sql, changed vip.sql]"],
+    );
     check(&server.ask(r#"{ multiFlow(name: "daily") { requirements { name } } }"#), expect!["[vip.sql]"]);
     assert_eq!(server.ask("{ check }"), json!([]));
 }

@@ -149,7 +149,7 @@ impl Plan<'_> {
                     source: file.source,
                     tags: old.as_ref().map(|old| old.tags.clone()).unwrap_or_default(),
                     diagnostics: flow.diagnostics,
-                    model: Arc::new(flow.flow),
+                    model: braid_store::held(flow.flow),
                     model_digest: digest,
                 };
                 if old.as_ref().is_none_or(|old| old.model_digest != digest) {
