@@ -25,7 +25,7 @@ export function braid(...words) {
  */
 export async function serve(...flags) {
   const data = mkdtempSync(join(tmpdir(), "braid-"));
-  const child = spawn(BRAID, ["serve", "--data", data, "--listen", "127.0.0.1:0", ...flags], {
+  const child = spawn(BRAID, ["serve", "--data", data, "--listen", "127.0.0.1:0", "--log", "warn", ...flags], {
     stdio: ["ignore", "pipe", "inherit"],
   });
   const exited = once(child, "exit");

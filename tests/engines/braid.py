@@ -83,7 +83,7 @@ class Braid:
 def serve() -> Iterator[Braid]:
     """A server on a new, empty repository."""
     with tempfile.TemporaryDirectory() as folder:
-        command = [BINARY, "serve", "--data", f"{folder}/data", "--listen", "127.0.0.1:0"]
+        command = [BINARY, "serve", "--data", f"{folder}/data", "--listen", "127.0.0.1:0", "--log", "warn"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
             try:
                 assert process.stdout
