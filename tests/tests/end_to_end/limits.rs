@@ -196,7 +196,10 @@ fn what_is_stored_outlasts_a_lower_limit_and_gains_by_a_higher_one() {
     assert!(braid(&folder, "check").contains("manifest.json#spend differs from a fresh import"));
     run("rebuild");
     run("check");
-    expect![[""]].assert_eq(&format!("{cut}\n{longer}\n{}", steps()));
+    expect![[r#"
+        [deep.ktr [0, 1], deep.sql [0, 1], long.sql [0, 1, 2, 3, 4], manifest.json#spend [0, 1, 2, 3]]
+        [deep.ktr [0, 1], deep.sql [0, 1], long.sql [0, 1, 2, 3, 4, 5, 6, 7, 8, 9], manifest.json#spend [0, 1, 2, 3]]
+        [deep.ktr [0, 1], deep.sql [0, 1], long.sql [0, 1, 2, 3, 4, 5, 6, 7, 8, 9], manifest.json#spend [0, 1, 2, 3, 4, 5]]"#]].assert_eq(&format!("{cut}\n{longer}\n{}", steps()));
 }
 
 #[test]
