@@ -38,6 +38,7 @@ struct Common {
 }
 
 pub(super) async fn back_up(Backup { folder, common: Common { json, repository } }: Backup) -> Result<()> {
+    repository.warn_of_server()?;
     let working = progress("copying", None);
     repository.existing().await?.copy_to(&Location::folder(&folder)).await?;
     drop(working);
@@ -46,6 +47,7 @@ pub(super) async fn back_up(Backup { folder, common: Common { json, repository }
 
 /// By way of a copy, so that the backup keeps its format and may be read-only.
 pub(super) async fn restore(Backup { folder, common: Common { json, repository } }: Backup) -> Result<()> {
+    repository.warn_of_server()?;
     let (backup, to, scratch) = (Location::folder(&folder), repository.location()?, tempfile::tempdir()?);
     ensure!(backup.exists().await?, "there is no backup at {backup}");
     let (working, copy) = (progress("restoring", None), Location::folder(scratch.path()));
@@ -60,6 +62,7 @@ pub(super) async fn restore(Backup { folder, common: Common { json, repository }
 }
 
 pub(super) async fn relocate(Move { to, common: Common { json, repository } }: Move) -> Result<()> {
+    repository.warn_of_server()?;
     let (from, to) = (repository.existing().await?, repository.other(&to)?);
     let working = progress("moving", None);
     let revision = transfer(&from, &to).await?;

@@ -158,8 +158,17 @@ enum SchemaKind {
 
 /// Runs `braid` with the arguments of this process.
 pub fn main() -> ExitCode {
-    let given = examples::add(Cli::command()).get_matches();
+    let given = without_empty_variables(examples::add(Cli::command())).get_matches();
     exit::code(start(Cli::from_arg_matches(&given).unwrap_or_else(|mistake| mistake.exit())))
+}
+
+/// An empty variable counts as unset, since containers and service files pass many.
+fn without_empty_variables(command: clap::Command) -> clap::Command {
+    let is_empty = |name| std::env::var_os(name).is_some_and(|value| value.is_empty());
+    let unset = |flag: clap::Arg| {
+        if flag.get_env().map(ToOwned::to_owned).is_some_and(is_empty) { flag.env(None) } else { flag }
+    };
+    command.mut_args(unset).mut_subcommands(without_empty_variables)
 }
 
 fn start(Cli { command, limit }: Cli) -> Result<()> {

@@ -6,6 +6,8 @@ use anyhow::{Result, ensure};
 use braid_store::Location;
 use clap::Args;
 
+use super::output::warn;
+
 const DEFAULT_FOLDER: &str = ".braid";
 
 // Clap would count a variable as a flag that conflicts with the others, where a flag should just win.
@@ -40,6 +42,14 @@ impl Repository {
             Some(url) => self.other(&url),
             None => Ok(Location::folder(data.as_deref().unwrap_or(DEFAULT_FOLDER.as_ref()))),
         }
+    }
+
+    /// For commands that no server can run. The user may think that they reach the one which others do.
+    pub fn warn_of_server(&self) -> Result<()> {
+        if !self.has_flag() && variable("BRAID_SERVER").is_some() {
+            warn(format!("warning: this command does not go through BRAID_SERVER, and works on {}", self.location()?));
+        }
+        Ok(())
     }
 
     /// The database at a URL.

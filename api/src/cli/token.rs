@@ -81,6 +81,7 @@ pub(super) async fn run(command: Command) -> Result<()> {
             conclude(common.json, &token, format!("revoked {name}"))
         }
         Command::Reset { json, repository } => {
+            repository.warn_of_server()?;
             let store = Store::open(&repository.existing().await?).await?;
             let forgotten = store.forget_tokens().await? as usize;
             store.close().await?;

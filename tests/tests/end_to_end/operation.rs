@@ -62,20 +62,29 @@ fn the_environment_sets_what_flags_do_not_and_the_log_is_json() {
         braid
     };
     let secret = printed(&mut braid("token create nightly --role writer", &[])).lines().next().unwrap().to_owned();
-    let mut serve =
-        braid("serve --log info", &[("BRAID_LOG_FORMAT", "JSON"), ("BRAID_LIMITS", "query-depth=9, batch=3")]);
+    let mut serve = braid(
+        "serve --log info",
+        &[
+            ("BRAID_LOG_FORMAT", "JSON"),
+            ("BRAID_DRAIN", ""),
+            ("BRAID_CACHE", ""),
+            ("BRAID_LIMITS", "query-depth=9, batch=3"),
+        ],
+    );
     let (mut process, url) = braid_tests::spawn(serve.stderr(Stdio::piped()));
     let remote = [("BRAID_SERVER", &*url), ("BRAID_TOKEN", &secret)];
     let outputs = [
         printed(&mut braid("ingest shop/loads/eu.sql", &remote)),
         printed(&mut braid(&format!("query {}", "{a".repeat(10)), &remote)),
         printed(&mut braid("check --data elsewhere", &remote)),
+        printed(&mut braid("backup copy", &remote)),
     ];
     let lines = BufReader::new(process.stderr.take().unwrap()).lines().take(3);
     let mut lines: Vec<Value> = lines.map(|line| serde_json::from_str(&line.unwrap()).unwrap()).collect();
     process.kill().unwrap();
     process.wait().unwrap();
     assert!(outputs[1].contains("at most 9") && outputs[2].contains("no repository at elsewhere"), "{outputs:?}");
+    assert!(outputs[3].contains("does not go through BRAID_SERVER, and works on named/braid.db"), "{outputs:?}");
     for line in &mut lines {
         line.as_object_mut().unwrap().retain(|key, _| !["timestamp", "ms", "address"].contains(&&**key));
     }

@@ -153,7 +153,7 @@ fn settings_are_read_as_editors_save_them() {
 }
 
 #[test]
-fn only_drift_that_looks_like_a_bug_fails_a_run() {
+fn a_run_can_fail_on_all_drift_or_on_what_looks_like_a_bug() {
     let trips = |conditions: [&str; 3]| {
         let folder = tempfile::tempdir().unwrap();
         for (condition, name) in conditions.into_iter().zip(["a.sql", "b.sql", "c.sql"]) {
@@ -162,7 +162,8 @@ fn only_drift_that_looks_like_a_bug_fails_a_run() {
             fs::write(folder.path().join(name), sql).unwrap();
         }
         assert_eq!(findings(&folder, "report a.sql b.sql c.sql --out out")["drift"].as_array().unwrap().len(), 1);
-        braid(&folder, "report a.sql b.sql c.sql --out out --fail-on drift").contains("exit 3")
+        assert!(braid(&folder, "report a.sql b.sql c.sql --out out --fail-on drift").contains("exit 3"));
+        braid(&folder, "report a.sql b.sql c.sql --out out --fail-on suspect-drift").contains("exit 3")
     };
     assert!(trips(["WHERE total > 9", "WHERE total > 9", "WHERE total >= 9"]));
     assert!(trips(["WHERE total > 9", "WHERE total > 9", ""]));

@@ -34,7 +34,9 @@ impl Patterns {
         if parts.is_empty() {
             return Err(value.fault("a pattern needs a sequence or parallelFlows"));
         }
-        if parts.iter().all(Part::is_outside) {
+        // A mixture of steps and forks is let through, since stored entries may be one.
+        let named = parts.iter().filter(|part| matches!(part, Part::Named(_))).count();
+        if parts.iter().all(Part::is_outside) && (named == 0 || named == parts.len()) {
             return Err(value.fault("all its steps are outside, so a match would hold none"));
         }
         Ok(Form::all(parts))

@@ -55,8 +55,10 @@ enum Watched {
     Unread,
     /// A callee that is not among the files
     Missing,
-    /// Copies that differ by an operator, or a few that differ from most by a step
+    /// Copies that differ in one spot
     Drift,
+    /// Only the drift that is seldom meant: an operator, or a step by which a few copies differ from most
+    SuspectDrift,
     /// A flow that is an exact copy of another
     Duplicates,
     /// A candidate for retirement
@@ -163,7 +165,8 @@ impl Watched {
                 let callees = findings.missing.iter().filter(|it| it.kind == MissingKind::Flow && !it.flows.is_empty());
                 (callees.count(), "missing callee")
             }
-            Self::Drift => (findings.drift.iter().filter(|it| it.is_suspect).count(), "drifted spot"),
+            Self::Drift => (findings.drift.len(), "drifted spot"),
+            Self::SuspectDrift => (findings.drift.iter().filter(|it| it.is_suspect).count(), "drifted spot"),
             Self::Duplicates => (findings.copies(ClusterKind::Exact, false), "exact copy"),
             Self::Retirement => {
                 (findings.retirement.iter().filter(|it| it.verdict.is_candidate()).count(), "retirement candidate")
