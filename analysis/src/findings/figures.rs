@@ -44,7 +44,9 @@ pub(super) fn of(findings: &Findings, census: &Census<'_>) -> Vec<Figure> {
         figure.tests = figure.tests.filter(|_| has_tests);
         figure.at_least = figure.unit == "step" && findings.cuts.iter().any(|cut| cut.topic == figure.topic);
         if figure.at_least && figure.value == 0 {
-            figure.detail = "Nothing was found before the search was cut short.".to_owned();
+            let has_finds = figure.topic == Topic::Merges && !findings.merges.is_empty();
+            let outcome = if has_finds { "Nothing beyond the other savings" } else { "Nothing" };
+            figure.detail = format!("{outcome} was found before the search was cut short.");
         }
     }
     figures

@@ -170,3 +170,24 @@ fn copies_that_differ_in_whether_nulls_match_are_listed_but_not_suspect() {
     assert_eq!(drift("IS NOT DISTINCT FROM"), [(false, false)]);
     assert_eq!(drift("<>"), [(true, true)]);
 }
+
+#[test]
+fn merges_that_add_no_saving_are_not_called_nothing() {
+    let estate = estate([("a", sketched("<orders >a"))]);
+    let mut findings = assess(&estate);
+    findings.cuts.push(Highlight { topic: Topic::Merges, text: String::new() });
+    let detail = |findings: &Findings| figures::of(findings, &Census::of(&estate)).pop().unwrap().detail;
+    assert_eq!(detail(&findings), "Nothing was found before the search was cut short.");
+    let (flows, sources, obstacles) = Default::default();
+    let (shared_steps, saved_steps, saved_time_share) = (2, 2, 0.5);
+    findings.merges.push(Merge {
+        flows,
+        shared_steps,
+        saved_steps,
+        saved_time_share,
+        counted: false,
+        sources,
+        obstacles,
+    });
+    assert_eq!(detail(&findings), "Nothing beyond the other savings was found before the search was cut short.");
+}
