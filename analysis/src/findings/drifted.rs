@@ -61,9 +61,9 @@ fn is_of_own_parts(drift: &Drift) -> bool {
 }
 
 /// In a drawn join that follows from whether a key is declared nullable, so nobody need have chosen it.
-fn is_only_of_nulls(drift: &Drift) -> bool {
-    let texts: Vec<_> = drift.wordings().iter().map(|it| it.text.replace(" IS NOT DISTINCT FROM ", " = ")).collect();
-    drift.difference == Difference::Operator && texts.windows(2).all(|pair| pair[0] == pair[1])
+fn is_only_of_nulls(variants: &[Variant]) -> bool {
+    let texts: Vec<_> = variants.iter().map(|it| it.text.replace(" IS NOT DISTINCT FROM ", " = ")).collect();
+    texts.windows(2).all(|pair| pair[0] == pair[1])
 }
 
 fn in_words(drift: &Drift) -> Drifted {
@@ -76,7 +76,8 @@ fn in_words(drift: &Drift) -> Drifted {
         example: wording.within,
         places: variant.places.iter().map(place).collect(),
     });
-    let is_of_nulls = is_only_of_nulls(drift);
+    let variants: Vec<_> = variants.collect();
+    let is_of_nulls = drift.difference == Difference::Operator && is_only_of_nulls(&variants);
     let difference = match (drift.scope, drift.difference) {
         _ if is_of_nulls => "whether NULL equals NULL".to_owned(),
         (Scope::Script, Difference::Step) => "a few lines".to_owned(),
@@ -84,7 +85,7 @@ fn in_words(drift: &Drift) -> Drifted {
     };
     Drifted {
         title: format!("Copies of one {} differ by {difference}", format!("{:?}", drift.scope).to_lowercase()),
-        variants: variants.collect(),
+        variants,
         by_operator: drift.difference == Difference::Operator && !is_of_nulls,
         is_of_whole_flows: drift.scope == Scope::Flow,
         is_suspect: match drift.difference {

@@ -30,6 +30,16 @@ pub(super) struct Connection {
     token: Option<String>,
 }
 
+// The flags that most subcommands share. A doc comment would become their help.
+#[derive(Args)]
+pub(super) struct Common {
+    /// Print the answer as JSON
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub connection: Connection,
+}
+
 pub(super) enum Client {
     Local(Arc<Service>, Api),
     Remote { url: String, token: Option<String> },

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
-use super::client::{Client, Connection};
+use super::client::{Client, Common};
 use super::output::{list, print_json, progress, say, suggestions, text};
 use crate::graphql::Objective;
 use crate::service::count;
@@ -46,15 +46,6 @@ pub(super) enum Command {
     Show(Show),
     /// Print the names of the multi-flows.
     List(Common),
-}
-
-#[derive(Args)]
-pub(super) struct Common {
-    /// Print the answer as JSON
-    #[arg(long)]
-    json: bool,
-    #[command(flatten)]
-    connection: Connection,
 }
 
 #[derive(Args)]

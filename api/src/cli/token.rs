@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 use braid_store::Store;
-use clap::{Args, Subcommand};
+use clap::Subcommand;
 use serde_json::{Value, json};
 
-use super::client::{Connection, graphql_name};
+use super::client::{Common, graphql_name};
 use super::output::{conclude, list, print_json, say, table, text, warn};
 use super::repository::Repository;
 use crate::graphql::Role;
@@ -40,15 +40,6 @@ pub(super) enum Command {
         #[command(flatten)]
         repository: Repository,
     },
-}
-
-#[derive(Args)]
-pub(super) struct Common {
-    /// Print the answer as JSON
-    #[arg(long)]
-    json: bool,
-    #[command(flatten)]
-    connection: Connection,
 }
 
 pub(super) async fn run(command: Command) -> Result<()> {

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand, ValueEnum};
 use serde_json::{Value, json};
 
-use super::client::{Client, Connection};
+use super::client::{Client, Common};
 use super::output::{list, print_json, progress};
 
 const ADOPTED: &str = "adopted { version from techniques reasons secondsBefore secondsAfter usesDefaults }";
@@ -110,15 +110,6 @@ enum Trigger {
     OnDemand,
     Periodic,
     Off,
-}
-
-#[derive(Args)]
-struct Common {
-    /// Print the answer as JSON
-    #[arg(long)]
-    json: bool,
-    #[command(flatten)]
-    connection: Connection,
 }
 
 pub(super) async fn run(arguments: Arguments) -> Result<()> {

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
-use super::client::{Client, Connection};
+use super::client::{Client, Common};
 use super::output::{print_json, progress, text};
 
 const OCCURRENCES: &str =
@@ -79,15 +79,6 @@ struct Scope {
     /// Only the flows with this tag
     #[arg(long)]
     tag: Option<String>,
-}
-
-#[derive(Args)]
-struct Common {
-    /// Print the answer as JSON
-    #[arg(long)]
-    json: bool,
-    #[command(flatten)]
-    connection: Connection,
 }
 
 pub(super) async fn run(Arguments { action }: Arguments) -> Result<()> {
