@@ -7,12 +7,13 @@ use braid_analysis::drift;
 use braid_schema::StepId;
 use braid_store::StoredFlow;
 
+use super::arguments::at_least;
 use super::flow::Flow;
 use super::limits::allowed;
-use super::page::{Connection, at_least, slice};
+use super::page::{Connection, slice};
 use super::service;
 use super::step::Step;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::service::{FlowFilter, compute};
 
 /// Copies that are the same but for one spot.
@@ -99,7 +100,7 @@ impl Drift {
         after: Option<String>,
     ) -> Result<Connection<Self>> {
         if let Some(name) = &flow {
-            service(context).flow(name, None, None).await?.ok_or_else(|| Error::no_flow(name))?;
+            Flow::named(context, name).await?;
         }
         let kept = service(context).kept_drift(filter).await?;
         let paging = compute(move |_| {

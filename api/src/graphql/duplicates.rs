@@ -7,14 +7,15 @@ use braid_analysis::similarity::duplicates::{self, NEAR_COPY};
 use braid_analysis::similarity::{Algorithm, Mode};
 use braid_store::StoredFlow;
 
+use super::arguments::{filter, share};
 use super::cluster::{DuplicateCluster, DuplicateKind};
 use super::enums::Format;
 use super::flow::Flow;
 use super::limits::allowed;
 use super::page::{Connection, PageInfo, cursor, page_size, slice};
 use super::service;
-use super::similarity::{ComparedStep, Comparison, share};
-use crate::error::{Code, Error, Result};
+use super::similarity::{ComparedStep, Comparison};
+use crate::error::{Code, Result};
 use crate::service::{Cluster, DuplicateQuery, FlowFilter, Pair, Subject, compute, mode};
 
 /// How far the pages of pairs go.
@@ -104,8 +105,7 @@ impl DuplicateQueries {
         there: String,
         #[graphql(default, desc = "Leaves out the names of datasets and columns.")] ignore_names: bool,
     ) -> Result<Comparison> {
-        let flow = async |name| service(context).flow(name, None, None).await?.ok_or_else(|| Error::no_flow(name));
-        let (here, there) = (flow(&here).await?, flow(&there).await?);
+        let (here, there) = (Flow::named(context, &here).await?, Flow::named(context, &there).await?);
         Ok(Comparison(Subject::new(&here, mode(ignore_names)).compare(there, Algorithm::Auto).await?))
     }
 }
@@ -192,8 +192,4 @@ impl Template {
 
 fn query(min_similarity: f64, ignore_names: bool, filter: FlowFilter) -> Result<DuplicateQuery> {
     Ok(DuplicateQuery { min_similarity: share("minSimilarity", min_similarity)?, mode: mode(ignore_names), filter })
-}
-
-fn filter(prefix: Option<String>, tag: Option<String>, format: Option<Format>) -> FlowFilter {
-    FlowFilter { prefix: prefix.unwrap_or_default(), tag, format: format.map(Into::into) }
 }

@@ -10,6 +10,7 @@ use braid_schema::native;
 use braid_store::{Revision, StoredFlow};
 
 use super::advice::Advice;
+use super::arguments::{at_least, share};
 use super::cost::{Cost, WhatIfInput};
 use super::dataset::{Dataset, TargetColumn};
 use super::dictionary::{Bpmn, wishes};
@@ -22,8 +23,8 @@ use super::limits::allowed;
 use super::lineage::{ColumnEdge, edges_wanted};
 use super::openlineage::{self, Run};
 use super::optimizer::Optimization;
-use super::page::{Connection, at_least};
-use super::similarity::{Comparison, ComparisonGraph, ContainingFlows, GedAlgorithm, SimilarFlows, share};
+use super::page::Connection;
+use super::similarity::{Comparison, ComparisonGraph, ContainingFlows, GedAlgorithm, SimilarFlows};
 use super::step::{Edge, Graph, Step};
 use super::suggestions::{self, Suggestions};
 use super::{Nullable, nullable, service};
@@ -54,6 +55,15 @@ impl Flow {
 
     pub fn at(stored: &Arc<StoredFlow>, as_of: Option<Revision>) -> Self {
         Self { stored: stored.clone(), as_of, draft: false }
+    }
+
+    pub fn draft(stored: &Arc<StoredFlow>) -> Self {
+        Self { draft: true, ..Self::now(stored) }
+    }
+
+    /// The stored flow of a name that must be one.
+    pub async fn named(context: &Context<'_>, name: &str) -> Result<Arc<StoredFlow>> {
+        service(context).flow(name, None, None).await?.ok_or_else(|| Error::no_flow(name))
     }
 
     fn search(&self, least: f64, first: i32) -> Result<Search> {

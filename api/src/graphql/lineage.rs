@@ -7,14 +7,15 @@ use braid_analysis::lineage::{self, Edges, Walk};
 use braid_store::Revision;
 use chrono::{DateTime, Utc};
 
+use super::arguments::{at_least, filter};
 use super::dataset::{Column, Dataset};
 use super::enums::Format;
 use super::flow::{Flow, FlowList};
 use super::limits::allowed;
-use super::page::{at_least, page_size};
+use super::page::page_size;
 use super::{Nullable, nullable, service};
 use crate::error::Result;
-use crate::service::{DatasetName, FlowFilter};
+use crate::service::DatasetName;
 
 #[derive(Default)]
 pub(super) struct LineageQueries;
@@ -98,7 +99,7 @@ impl LineageQueries {
         as_of_date: Option<DateTime<Utc>>,
     ) -> Result<String> {
         let as_of = service(context).revision_meant(as_of, as_of_date).await?;
-        let filter = FlowFilter { prefix: prefix.unwrap_or_default(), tag, format: format.map(Into::into) };
+        let filter = filter(prefix, tag, format);
         service(context).source_to_target(filter, indirect, as_of).await
     }
 }

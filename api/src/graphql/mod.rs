@@ -2,11 +2,13 @@
 
 mod access;
 mod advice;
+mod arguments;
 mod cluster;
 mod cost;
 mod dataset;
 mod dictionary;
 mod diff;
+mod document;
 mod drawing;
 mod drift;
 mod duplicates;
@@ -25,7 +27,6 @@ mod limits;
 mod lineage;
 mod maintenance;
 mod mappings;
-mod meter;
 mod multi_flow;
 mod mutation;
 mod openlineage;
@@ -34,6 +35,8 @@ mod page;
 mod patterns;
 mod query;
 mod refactoring;
+mod saving;
+mod search;
 mod shape;
 mod similarity;
 mod statistics;
@@ -45,18 +48,19 @@ mod usage;
 use std::sync::Arc;
 
 pub(crate) use access::Role;
-use async_graphql::parser::types::{ExecutableDocument, OperationDefinition, OperationType};
-use async_graphql::{Context, ErrorExtensions, Name, Request, Response, Schema, SchemaBuilder};
+use async_graphql::parser::types::OperationType;
+use async_graphql::{Context, ErrorExtensions, Request, Response, SchemaBuilder};
 use async_stream::stream;
 use braid_schema::Limit;
 pub(crate) use cluster::DuplicateKind;
+use document::operation;
 pub(crate) use enums::{Dialect, Format};
-pub(crate) use estimate::SavingOrder;
 use futures_util::Stream;
 pub(crate) use limits::check_body;
 pub(crate) use multi_flow::Objective;
 use mutation::Mutation;
 use query::Query;
+pub(crate) use saving::SavingOrder;
 use shape::Shape;
 pub(crate) use statistics::Storage;
 use subscription::Subscription;
@@ -67,8 +71,10 @@ use crate::service::{Caller, Service, compute, on_behalf_of};
 /// A request up to this length is checked at once, so that a lookup never queues behind heavy work.
 const SHORT_BYTES: usize = 4096;
 
+type Schema = async_graphql::Schema<Query, Mutation, Subscription>;
+
 #[derive(Clone)]
-pub(crate) struct Api(Schema<Query, Mutation, Subscription>);
+pub(crate) struct Api(Schema);
 
 /// A request that is within the limits, and that its caller may make.
 struct Checked {
@@ -79,7 +85,7 @@ struct Checked {
 
 impl Api {
     pub fn new(service: Arc<Service>) -> Self {
-        Self(builder().data(service).finish())
+        Self(builder().extension(limits::Metering::new(service.clone())).data(service).finish())
     }
 
     /// Every error in the response has a code.
@@ -87,12 +93,13 @@ impl Api {
         self.execute_all(vec![request], caller).await.remove(0)
     }
 
-    /// One after the other. The limit on the items of an answer holds for all together.
+    /// One after the other. The limits on an answer hold for all together.
     pub async fn execute_all(&self, requests: Vec<Request>, caller: Caller) -> Vec<Response> {
-        let (allowance, mut responses) = (limits::Allowance::default(), Vec::new());
+        let (mut allowance, mut responses) = (limits::Allowance::default(), Vec::new());
         for request in requests {
             let running = async { self.run(check(request, &caller).await?, allowance.clone()).await };
             responses.push(on_behalf_of(caller.clone(), running).await.unwrap_or_else(failure));
+            allowance = allowance.rest();
         }
         responses
     }
@@ -140,14 +147,6 @@ fn finish(mut response: Response, shape: Shape) -> Response {
     response
 }
 
-/// The operation that will run, if one will.
-fn operation(request: &mut Request) -> Option<(&ExecutableDocument, &OperationDefinition)> {
-    let wanted = request.operation_name.clone();
-    let document = request.parsed_query().ok()?;
-    let is_wanted = |name: Option<&Name>| wanted.is_none() || name.map(Name::as_str) == wanted.as_deref();
-    document.operations.iter().find(|(name, _)| is_wanted(*name)).map(|(_, operation)| (document, &operation.node))
-}
-
 /// The message of the first error in a response that has this code.
 pub(crate) fn error_of(response: &Response, code: Code) -> Option<&str> {
     let code = async_graphql::Value::from(code.name());
@@ -172,7 +171,6 @@ pub(crate) fn failure(error: Error) -> Response {
 
 fn builder() -> SchemaBuilder<Query, Mutation, Subscription> {
     Schema::build(Query::default(), Mutation::default(), Subscription)
-        .extension(meter::Metering)
         .limit_recursive_depth(Limit::QueryDepth.ceiling())
 }
 

@@ -7,13 +7,15 @@ use braid_analysis::consolidation::{Choice, MergeError, Plan};
 use braid_formats::sql_export;
 use braid_schema::native;
 
+use super::arguments::at_least;
 use super::dictionary::{Bpmn, wishes};
 use super::enums::Dialect;
-use super::estimate::{Estimate, Saving, SavingOrder};
+use super::estimate::Estimate;
 use super::export::{self, DbtProject, ParameterValue};
 use super::flow::Flow;
 use super::limits::allowed;
-use super::page::{Connection, at_least};
+use super::page::Connection;
+use super::saving::{Saving, SavingOrder};
 use super::step::{Edge, Graph, Step};
 use super::{Nullable, service};
 use crate::error::{Code, Result};

@@ -4,18 +4,22 @@ use async_graphql::{OutputType, SimpleObject};
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 
+use super::advice::ScheduledJob;
+use super::arguments::at_least;
 use super::cluster::Duplicate;
 use super::cost::{MeasuredDataset, MeasuredFlow};
 use super::drift::Drift;
 use super::duplicates::Template;
-use super::estimate::{Saving, StepEstimate};
+use super::estimate::StepEstimate;
 use super::file::File;
 use super::flow::Flow;
 use super::history::{Event, FlowChange};
 use super::openlineage::Run;
+use super::optimizer::Reoptimization;
 use super::refactoring::{
     ExcludedOccurrence, PlannedExtraction, PreviewedCaller, RefactoredFlow, Refactoring, RefactoringOccurrence,
 };
+use super::saving::Saving;
 use super::statistics::DatasetStatistics;
 use super::usage::{DatasetUse, MissingReference, Unread, VariableUse};
 use crate::error::{Code, Result};
@@ -48,6 +52,8 @@ const MAX_PAGE: usize = 1000;
 #[graphql(concrete(name = "MeasuredDatasetConnection", params(MeasuredDataset)))]
 #[graphql(concrete(name = "StepEstimateConnection", params(StepEstimate)))]
 #[graphql(concrete(name = "SavingConnection", params(Saving)))]
+#[graphql(concrete(name = "ScheduledJobConnection", params(ScheduledJob)))]
+#[graphql(concrete(name = "ReoptimizationConnection", params(Reoptimization)))]
 pub(super) struct Connection<T: OutputType> {
     total_count: usize,
     nodes: Vec<T>,
@@ -99,11 +105,6 @@ pub(super) fn slice<T>(
 
 pub(super) fn page_size(first: Option<i32>) -> Result<usize> {
     first.map_or(Ok(MAX_PAGE), |first| Ok(at_least(0, "first", first)?.min(MAX_PAGE)))
-}
-
-pub(super) fn at_least(least: usize, argument: &str, value: i32) -> Result<usize> {
-    let value = usize::try_from(value).ok().filter(|value| *value >= least);
-    value.ok_or_else(|| Code::InvalidInput.because(format!("`{argument}` must be at least {least}")))
 }
 
 pub(super) fn cursor<T: std::str::FromStr>(after: Option<String>) -> Result<Option<T>> {

@@ -7,9 +7,10 @@ use braid_analysis::patterns::{self, PatternQuery, Patterns};
 use braid_schema::StepId;
 use braid_store::StoredFlow;
 
+use super::arguments::at_least;
 use super::flow::Flow;
 use super::limits::{allowance, allowed};
-use super::page::{PageInfo, at_least, page_size, slice};
+use super::page::{PageInfo, page_size, slice};
 use super::service;
 use super::step::Step;
 use crate::error::{Code, Result};

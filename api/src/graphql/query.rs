@@ -1,14 +1,12 @@
 //! The root of every read.
 
-use std::sync::Arc;
-
 use async_graphql::{Context, MergedObject, Object};
 use braid_analysis::patterns::PatternQuery;
-use braid_store::StoredFlow;
 use chrono::{DateTime, Utc};
 
 use super::access::AccessQueries;
 use super::advice::AdviceQueries;
+use super::arguments::{at_least, filter};
 use super::cost::CostQueries;
 use super::dictionary::DictionaryQueries;
 use super::drawing::DrawingQueries;
@@ -22,21 +20,21 @@ use super::history::Event;
 use super::identity::IdentityQueries;
 use super::impact::ImpactQueries;
 use super::lifter::{Lifter, LifterRule, NamedLifter, lifter_meant};
-use super::limits::allowed;
 use super::lineage::LineageQueries;
 use super::maintenance::MaintenanceQueries;
 use super::mappings::{self, MappingExport};
 use super::multi_flow::MultiFlow;
 use super::optimizer::OptimizerQueries;
-use super::page::{Connection, at_least, cursor, page_size};
+use super::page::{Connection, cursor, page_size};
 use super::patterns::{self, PatternConnection};
 use super::refactoring::RefactoringQueries;
+use super::search::{self, SearchHit};
 use super::statistics::DatasetStatistics;
 use super::subscription::Progress;
 use super::usage::UsageQueries;
 use super::{Nullable, nullable, service};
 use crate::error::Result;
-use crate::service::{FlowFilter, Page, Selection};
+use crate::service::{Page, Selection};
 
 #[derive(MergedObject, Default)]
 pub(super) struct Query(
@@ -108,7 +106,7 @@ impl EstateQueries {
         #[graphql(desc = "A part of the name, in any case.")] containing: Option<String>,
     ) -> Result<Connection<Flow>> {
         let as_of = service(context).revision_meant(as_of, as_of_date).await?;
-        let filter = FlowFilter { prefix: prefix.unwrap_or_default(), tag, format: format.map(Into::into) };
+        let filter = filter(prefix, tag, format);
         let after: String = cursor(after)?.unwrap_or_default();
         let page = service(context)
             .flows_containing(&containing.unwrap_or_default(), &filter, as_of, &after, page_size(first)?)
@@ -131,7 +129,7 @@ impl EstateQueries {
         first: Option<i32>,
         after: Option<String>,
     ) -> Result<Connection<Drift>> {
-        let filter = FlowFilter { prefix: prefix.unwrap_or_default(), tag, format: format.map(Into::into) };
+        let filter = filter(prefix, tag, format);
         Drift::find(context, filter, flow, first, after).await
     }
 
@@ -171,9 +169,7 @@ impl EstateQueries {
         text: String,
         #[graphql(default = 20)] first: i32,
     ) -> Result<Vec<SearchHit>> {
-        let hits = service(context).search(text.clone(), at_least(0, "first", first)?).await?;
-        let text: Arc<str> = text.into();
-        allowed(context, hits.into_iter().map(|(flow, score)| SearchHit { flow, score, text: text.clone() }))
+        search::resolve(context, text, first).await
     }
 
     /// What users have said about the sizes of datasets, by name.
@@ -248,27 +244,5 @@ impl EstateQueries {
         let (events, total) = service(context).store.events(flow.as_deref(), before, first + 1).await?;
         let page = Page { total, ..Page::of(events, |_| true, first) };
         Ok(Connection::keyed(page.map(Event), |event| event.0.revision.to_string()))
-    }
-}
-
-struct SearchHit {
-    flow: Arc<StoredFlow>,
-    score: f32,
-    text: Arc<str>,
-}
-
-#[Object]
-impl SearchHit {
-    async fn flow(&self) -> Flow {
-        Flow::now(&self.flow)
-    }
-
-    async fn score(&self) -> f32 {
-        self.score
-    }
-
-    /// Plain text.
-    async fn snippet(&self) -> String {
-        braid_store::snippet(&self.flow, &self.text)
     }
 }

@@ -6,12 +6,14 @@ use std::sync::LazyLock;
 
 use async_graphql::indexmap::IndexMap;
 use async_graphql::parser::types::{
-    BaseType, ExecutableDocument, OperationType, Selection, SelectionSet, Type, TypeKind, TypeSystemDefinition,
+    BaseType, ExecutableDocument, OperationType, SelectionSet, Type, TypeKind, TypeSystemDefinition,
 };
 use async_graphql::{Name, PathSegment, Request, Response, Value};
 
+use super::document::{fields, operation};
+
 /// The type of each field of each object.
-pub(super) static TYPES: LazyLock<HashMap<Name, HashMap<Name, Type>>> = LazyLock::new(|| {
+static TYPES: LazyLock<HashMap<Name, HashMap<Name, Type>>> = LazyLock::new(|| {
     let schema = async_graphql::parser::parse_schema(super::sdl()).expect("the generated schema parses");
     let objects = schema.definitions.into_iter().filter_map(|definition| {
         let TypeSystemDefinition::Type(definition) = definition else { return None };
@@ -35,7 +37,7 @@ impl Shape {
     /// The request must be within the limits. One that cannot be run has an empty shape.
     pub fn of(request: &mut Request) -> Self {
         let mut shape = Self::default();
-        if let Some((document, operation)) = super::operation(request) {
+        if let Some((document, operation)) = operation(request) {
             let root = match operation.ty {
                 OperationType::Query => "Query",
                 OperationType::Mutation => "Mutation",
@@ -59,20 +61,10 @@ impl Shape {
     }
 
     fn select(&mut self, object: &str, selections: &SelectionSet, document: &ExecutableDocument) {
-        for selection in &selections.items {
-            match &selection.node {
-                Selection::Field(field) => {
-                    let shape = self.fields.entry(field.node.response_key().node.clone()).or_default();
-                    shape.field_type = TYPES.get(object).and_then(|fields| fields.get(&field.node.name.node));
-                    shape.select(shape.field_type.map_or("", type_name), &field.node.selection_set.node, document);
-                }
-                Selection::InlineFragment(inline) => self.select(object, &inline.node.selection_set.node, document),
-                Selection::FragmentSpread(spread) => {
-                    if let Some(fragment) = document.fragments.get(&spread.node.fragment_name.node) {
-                        self.select(object, &fragment.node.selection_set.node, document);
-                    }
-                }
-            }
+        for field in fields(selections, document, &|_| true) {
+            let shape = self.fields.entry(field.response_key().node.clone()).or_default();
+            shape.field_type = field_type(object, &field.name.node);
+            shape.select(shape.field_type.map_or("", type_name), &field.selection_set.node, document);
         }
     }
 
@@ -103,7 +95,12 @@ impl Shape {
     }
 }
 
-fn type_name(field_type: &Type) -> &str {
+/// `None` for introspection.
+pub(super) fn field_type(object: &str, field: &str) -> Option<&'static Type> {
+    TYPES.get(object)?.get(field)
+}
+
+pub(super) fn type_name(field_type: &Type) -> &str {
     match &field_type.base {
         BaseType::Named(name) => name,
         BaseType::List(item) => type_name(item),

@@ -4,7 +4,7 @@ use async_graphql::{Enum, ID, Object, SimpleObject};
 use braid_analysis::similarity;
 
 use super::flow::Flow;
-use crate::error::{Code, Result};
+use crate::error::Result;
 use crate::service::Compared;
 
 #[derive(Enum, Clone, Copy, PartialEq, Eq)]
@@ -216,10 +216,4 @@ impl From<(Compared, f64)> for Containment {
     fn from((compared, share): (Compared, f64)) -> Self {
         Self { share, comparison: Comparison(compared) }
     }
-}
-
-/// The value of an argument that must lie between 0 and 1.
-pub(super) fn share(argument: &str, value: f64) -> Result<f64> {
-    let refusal = || Code::InvalidInput.because(format!("`{argument}` lies between 0 and 1"));
-    (0.0..=1.0).contains(&value).then_some(value.abs()).ok_or_else(refusal)
 }

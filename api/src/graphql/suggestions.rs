@@ -6,9 +6,10 @@ use async_graphql::{Context, Enum, SimpleObject};
 use braid_analysis::suggestions as found;
 use braid_store::StoredFlow;
 
+use super::arguments::at_least;
 use super::flow::Flow;
 use super::limits::allowed;
-use super::page::{at_least, page_size};
+use super::page::page_size;
 use super::service;
 use super::step::Step;
 use crate::error::Result;

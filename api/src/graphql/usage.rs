@@ -5,12 +5,13 @@ use std::sync::Arc;
 use async_graphql::{ComplexObject, Context, Enum, Object, SimpleObject};
 use braid_analysis::lineage;
 
+use super::arguments::at_least;
 use super::dataset::Dataset;
 use super::flow::{Flow, FlowList};
 use super::impact::Blockers;
 use super::limits::allowed;
 use super::lineage::StepPlace;
-use super::page::{Connection, at_least, slice};
+use super::page::{Connection, slice};
 use super::service;
 use crate::error::Result;
 

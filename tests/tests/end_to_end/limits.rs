@@ -273,12 +273,14 @@ fn lists_and_aliases_multiply_an_answer_only_so_far() {
         each(&aliases(20, "steps { id }")),
         each(&aliases(5, "source")),
         each(&aliases(1000, "name")),
+        each(&aliases(1000, "__typename")),
         each(&similar("similar(first: 0) { truncated }")),
         aliases(3, "patterns { totalCount }"),
     ];
     expect![[r#"
         LIMIT_EXCEEDED: an answer holds at most 500 items (the limit answer-items): ask for less at once
         LIMIT_EXCEEDED: an answer holds at most 500 items (the limit answer-items): ask for less at once
+        LIMIT_EXCEEDED: an answer takes at most 1 MiB of memory (the limit answer-bytes): ask for less at once
         LIMIT_EXCEEDED: an answer takes at most 1 MiB of memory (the limit answer-bytes): ask for less at once
         LIMIT_EXCEEDED: an answer takes at most 1 MiB of memory (the limit answer-bytes): ask for less at once
         LIMIT_EXCEEDED: the computed fields of an answer weigh at most 2000 (the limit answer-work): ask for less at once
@@ -294,6 +296,11 @@ fn lists_and_aliases_multiply_an_answer_only_so_far() {
         LIMIT_EXCEEDED: an answer takes at most 1 MiB of memory (the limit answer-bytes): ask for less at once. What the request has written stands"#]].assert_eq(&format!("{}\n{}", copies.join("\n"), server.refusal(&writing)));
     let answer = server.ask(&format!("{{ {} }}", each(&format!("tags source {}", similar("name")))));
     assert_eq!(answer["nodes"][0]["tags"], json!(["kept"]));
+
+    let batch = [3, 3, 1].map(|count| json!({ "query": format!("{{ {} }}", each(&aliases(count, "source"))) }));
+    let (_, answers) = server.post(&[("content-type", "application/json")], &json!(batch).to_string());
+    let errors = [0, 1, 2].map(|place| answers[place]["errors"].as_array().map_or(0, Vec::len));
+    assert_eq!(errors, [0, 1, 0], "the answers of a batch count together, but for one that was refused");
 }
 
 #[test]

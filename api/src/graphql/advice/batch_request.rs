@@ -8,9 +8,10 @@ use braid_analysis::advice::Subject;
 use braid_analysis::advice::batching::{self, BatchCost, MAX_KEYS, Messages};
 use braid_schema::{ColumnId, Dataset, Flow, StepId};
 
-use super::arguments::{COUNT, SECONDS, number, whole};
 use super::batching::Batching;
+use super::ranges::{COUNT, SECONDS};
 use crate::error::{Code, Error, Result};
+use crate::graphql::arguments::{number, whole};
 
 /// The most names that a refusal offers.
 const MAX_OFFERED: usize = 20;

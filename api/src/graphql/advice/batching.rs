@@ -8,9 +8,10 @@ use braid_analysis::advice::batching::{self, DEFAULT_DISTINCT, Load, Messages, V
 use braid_analysis::advice::simulation::Arrivals;
 use braid_schema::Flow;
 
-use super::arguments::{COUNT, SIMULATED, trial, whole};
 use super::marks::{AdviceBasis, AdviceDoubt, DIVIDED, basis_note, notes};
+use super::ranges::{COUNT, SIMULATED, trial};
 use crate::error::Result;
+use crate::graphql::arguments::whole;
 use crate::graphql::limits::allowed;
 use crate::graphql::step::Step;
 use crate::service::compute;

@@ -2,30 +2,22 @@
 
 use std::sync::Arc;
 
-use async_graphql::{Context, Object, SimpleObject};
+use async_graphql::{Context, Object};
 use braid_analysis::advice::estate;
 
-use super::arguments::trial;
 use super::marks::{AdviceBasis, AdviceDoubt, AdviceLink, SimulatedRuns, basis_note, notes};
+use super::ranges::trial;
 use crate::error::Result;
 use crate::graphql::flow::Flow;
 use crate::graphql::limits::allowed;
-use crate::graphql::page::{PageInfo, slice};
+use crate::graphql::page::Connection;
 use crate::service::advice::ScheduledEstate;
 use crate::service::compute;
 
 pub(super) struct EstateSchedule(pub Arc<ScheduledEstate>);
 
 /// By its place in the order of starts.
-struct ScheduledJob(Arc<ScheduledEstate>, usize);
-
-/// Up to 1,000 nodes of a list.
-#[derive(SimpleObject)]
-struct ScheduledJobConnection {
-    total_count: usize,
-    nodes: Vec<ScheduledJob>,
-    page_info: PageInfo,
-}
+pub(in crate::graphql) struct ScheduledJob(Arc<ScheduledEstate>, usize);
 
 impl EstateSchedule {
     fn doubtful(&self) -> usize {
@@ -81,10 +73,12 @@ impl EstateSchedule {
     }
 
     /// By their starts.
-    async fn jobs(&self, first: Option<i32>, after: Option<String>) -> Result<ScheduledJobConnection> {
-        let (page, page_info) = slice(0..self.0.schedule.jobs.len(), first, after)?;
-        let page = page.map(|place| ScheduledJob(self.0.clone(), place));
-        Ok(ScheduledJobConnection { total_count: page.total, nodes: page.items, page_info })
+    async fn jobs(&self, first: Option<i32>, after: Option<String>) -> Result<Connection<ScheduledJob>> {
+        Connection::slice(
+            (0..self.0.schedule.jobs.len()).map(|place| ScheduledJob(self.0.clone(), place)),
+            first,
+            after,
+        )
     }
 
     /// Starts each job as soon as those that it waits for have ended and a core is free.

@@ -1,11 +1,11 @@
 //! Schedules, stage groups and batches.
 
-mod arguments;
 mod batch_request;
 mod batching;
 mod estate;
 mod marks;
 mod pipeline;
+mod ranges;
 mod schedule;
 mod threads;
 
@@ -15,14 +15,15 @@ use batching::Batching;
 use braid_analysis::Cancel;
 use braid_analysis::advice::{Subject, parallel};
 use estate::EstateSchedule;
+pub(super) use estate::ScheduledJob;
 use pipeline::Pipeline;
 use schedule::{Schedule, TaskGrain};
 use threads::{PipelineInput, ThreadShare};
 
-use self::arguments::{CORES, COUNT, POSITIVE, SECONDS, THREADS, number, whole};
+use self::ranges::{CORES, COUNT, POSITIVE, SECONDS, THREADS};
+use super::arguments::{number, share, whole};
 use super::flow::Flow;
 use super::service;
-use super::similarity::share;
 use crate::error::Result;
 use crate::service::measurements::{Costing, Question};
 

@@ -7,10 +7,11 @@ use braid_analysis::advice::pipeline::{self, Change, MAX_EXHAUSTIVE, MAX_OPERATO
 use braid_analysis::advice::{TimeBasis, simulation};
 
 use super::Advice;
-use super::arguments::{COUNT, POSITIVE, SECONDS, SIMULATED, number, trial, whole};
 use super::marks::{AdviceBasis, AdviceDoubt, DIVIDED, basis_note, notes};
+use super::ranges::{COUNT, POSITIVE, SECONDS, SIMULATED, trial};
 use crate::error::{Code, Result};
-use crate::graphql::limits::allowed;
+use crate::graphql::arguments::{number, whole};
+use crate::graphql::limits::allowance;
 use crate::graphql::step::Step;
 use crate::service::compute;
 
@@ -184,14 +185,14 @@ impl Pipeline {
             let (steps, operators, seconds) = (self.steps(&stage.steps), stage.operators.clone(), stage.seconds);
             PipelineStage { steps, operators, seconds, bottleneck: Some(seconds) == pace }
         };
-        allowed(context, self.grouped().into_iter().flat_map(|it| &it.stages).flat_map(|it| &it.steps))?;
+        allowance(context).take(self.grouped().into_iter().flat_map(|it| &it.stages).flat_map(|it| &it.steps))?;
         Ok(self.grouped().into_iter().flat_map(|it| &it.stages).map(describe).collect())
     }
 
     /// The full vectorization, in which each operator has a thread. Each comes after those that feed it.
     async fn operators(&self, context: &Context<'_>) -> Result<Vec<PipelineOperator>> {
         let Some(Vectorized { network, .. }) = self.vectorized() else { return Ok(Vec::new()) };
-        allowed(context, network.operators.iter().flat_map(|operator| &operator.steps))?;
+        allowance(context).take(network.operators.iter().flat_map(|operator| &operator.steps))?;
         let describe = |operator: &pipeline::Operator| {
             let (kind, name, steps) = (operator.kind.into(), operator.name.clone(), self.steps(&operator.steps));
             PipelineOperator {

@@ -6,8 +6,8 @@ use async_graphql::{Context, Enum, Object, SimpleObject};
 use braid_analysis::advice::{self, BrokenRule, TimeBasis, parallel};
 use braid_schema::Format;
 
-use super::arguments::trial;
 use super::marks::{AdviceBasis, AdviceDoubt, AdviceLink, DIVIDED, SimulatedRuns, basis_note, notes};
+use super::ranges::trial;
 use crate::error::{Code, Result};
 use crate::graphql::flow::Flow;
 use crate::graphql::limits::allowed;

@@ -6,11 +6,11 @@ use async_graphql::{Context, InputObject, SimpleObject};
 use braid_analysis::advice::pipeline::{Claim, Grant, Vectorized, share_threads, vectorize};
 
 use super::Advice;
-use super::arguments::{POSITIVE, number};
 use super::pipeline::Pipeline;
-use crate::error::{Code, Error, Result};
+use super::ranges::POSITIVE;
+use crate::error::{Code, Result};
+use crate::graphql::arguments::number;
 use crate::graphql::flow::Flow;
-use crate::graphql::service;
 use crate::service::compute;
 
 const MAX_FLOWS: usize = 1000;
@@ -58,7 +58,7 @@ impl ThreadShare {
         let (mut claims, mut networks) = (Vec::new(), Vec::new());
         for PipelineInput { name, rate } in flows {
             let rate = number("rate", rate, POSITIVE)?;
-            let stored = service(context).flow(&name, None, None).await?.ok_or_else(|| Error::no_flow(&name))?;
+            let stored = Flow::named(context, &name).await?;
             let advice = Advice(Flow::now(&stored));
             let asking = advice.ask(context, move |it, costing, cancel| {
                 (vectorize(it, added, cancel), it.estimate.seconds(), costing.is_divided)

@@ -10,6 +10,7 @@ use braid_analysis::dictionary::{self, Entry};
 pub(super) use diagram::{Bpmn, wishes};
 use tokio::sync::OnceCell;
 
+use super::arguments::filter;
 use super::enums::Format;
 use super::flow::Flow;
 use super::history::Event;
@@ -17,7 +18,6 @@ use super::limits::allowed;
 use super::page::{PageInfo, slice};
 use super::service;
 use crate::error::Result;
-use crate::service::FlowFilter;
 use crate::service::dictionary::Holding;
 
 #[derive(Default)]
@@ -53,7 +53,7 @@ impl DictionaryQueries {
         first: Option<i32>,
         after: Option<String>,
     ) -> Result<PatternHolderConnection> {
-        let filter = FlowFilter { prefix: prefix.unwrap_or_default(), tag, format: format.map(Into::into) };
+        let filter = filter(prefix, tag, format);
         let Holding { flows, truncated } = service(context).flows_with_pattern(pattern, filter).await?;
         let (page, page_info) = slice(flows, first, after)?;
         let nodes = page.items.iter().map(|(flow, count)| PatternHolder { flow: Flow::now(flow), count: *count });

@@ -6,9 +6,11 @@ mod reoptimization;
 use async_graphql::{Context, Enum, ID, Object};
 use braid_analysis::optimizer::{self, Arrivals, Wishes};
 pub(super) use optimization::Optimization;
-use reoptimization::{ReoptimizationConnection, ReoptimizationSettings, ReoptimizationTrigger};
+pub(super) use reoptimization::Reoptimization;
+use reoptimization::{ReoptimizationSettings, ReoptimizationTrigger};
 
 use super::flow::Flow;
+use super::page::Connection;
 use super::service;
 use crate::error::{Code, Result};
 
@@ -48,7 +50,7 @@ impl OptimizerQueries {
         #[graphql(desc = "Only those of the flow of this name.")] flow: Option<String>,
         #[graphql(default = 100)] first: i32,
         after: Option<String>,
-    ) -> Result<ReoptimizationConnection> {
+    ) -> Result<Connection<Reoptimization>> {
         reoptimization::page(context, flow.as_deref(), first, after).await
     }
 

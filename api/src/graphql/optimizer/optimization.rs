@@ -8,12 +8,12 @@ use braid_store::StoredFlow;
 use tokio::sync::OnceCell;
 
 use super::Technique;
-use super::reoptimization::{self, OptimalityCondition, ReoptimizationConnection};
+use super::reoptimization::{self, OptimalityCondition, Reoptimization};
 use crate::error::Result;
 use crate::graphql::diff::FlowDiff;
 use crate::graphql::flow::Flow;
 use crate::graphql::limits::allowed;
-use crate::graphql::page::page_size;
+use crate::graphql::page::{Connection, page_size};
 use crate::graphql::service;
 use crate::service::compute;
 use crate::service::optimizer::{self, Optimized};
@@ -136,7 +136,7 @@ impl Optimization {
         context: &Context<'_>,
         #[graphql(default = 100)] first: i32,
         after: Option<String>,
-    ) -> Result<ReoptimizationConnection> {
+    ) -> Result<Connection<Reoptimization>> {
         reoptimization::page(context, Some(&self.flow.stored.name), first, after).await
     }
 }
@@ -197,7 +197,7 @@ impl OptimizationProposal {
 
     /// A draft.
     async fn flow(&self) -> Result<Flow> {
-        Ok(Flow { draft: true, ..Flow::now(self.draft().await?) })
+        Ok(Flow::draft(self.draft().await?))
     }
 
     /// From the flow with the proposals before it.

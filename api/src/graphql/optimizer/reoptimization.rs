@@ -7,8 +7,9 @@ use chrono::{DateTime, Utc};
 use super::Technique;
 use crate::error::Result;
 use crate::graphql::limits::allowed;
-use crate::graphql::page::{PageInfo, cursor, page_size, slice};
+use crate::graphql::page::{Connection, cursor, page_size, slice};
 use crate::graphql::service;
+use crate::service::Page;
 use crate::service::optimizer::LoggedReoptimization;
 
 /// An inequality between two figures, under which a choice of the optimizer stays right.
@@ -25,7 +26,7 @@ pub(super) struct OptimalityCondition {
 
 /// A new search for a flow's best plan. It changes no flow: the new plan is among the proposals.
 #[derive(SimpleObject)]
-struct Reoptimization {
+pub(in crate::graphql) struct Reoptimization {
     /// Counts from 1, over all flows.
     number: i64,
     flow: String,
@@ -46,14 +47,6 @@ struct Reoptimization {
     seconds_after: f64,
     /// The reasons of the new plan's proposals, and the advice that is watched.
     plan: Vec<String>,
-}
-
-/// Up to 1,000 nodes of a list.
-#[derive(SimpleObject)]
-pub(super) struct ReoptimizationConnection {
-    total_count: usize,
-    nodes: Vec<Reoptimization>,
-    page_info: PageInfo,
 }
 
 #[derive(Enum, Clone, Copy, PartialEq, Eq)]
@@ -84,16 +77,13 @@ pub(super) async fn page(
     flow: Option<&str>,
     first: i32,
     after: Option<String>,
-) -> Result<ReoptimizationConnection> {
+) -> Result<Connection<Reoptimization>> {
     let skipped: usize = cursor(after.clone())?.unwrap_or(0);
     let wanted = skipped.saturating_add(page_size(Some(first))? + 1).min(i32::MAX as usize);
-    let (logged, total_count) = service(context).reoptimizations(flow, wanted).await?;
+    let (logged, total) = service(context).reoptimizations(flow, wanted).await?;
     let (page, page_info) = slice(logged, Some(first), after)?;
-    Ok(ReoptimizationConnection {
-        total_count,
-        nodes: allowed(context, page.items.into_iter().map(Into::into))?,
-        page_info,
-    })
+    let items = allowed(context, page.items.into_iter().map(Into::into))?;
+    Ok(Connection::new(Page { items, total, has_next: page.has_next }, page_info))
 }
 
 impl From<ConditionState> for OptimalityCondition {

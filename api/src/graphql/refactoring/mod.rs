@@ -14,11 +14,12 @@ use plan::RefactoringPlan;
 pub(super) use preview::PreviewedCaller;
 use preview::RefactoringPreview;
 
+use super::arguments::filter;
 use super::history::Event;
 use super::page::Connection;
 use super::{Nullable, nullable, service};
 use crate::error::Result;
-use crate::service::{FlowFilter, compute};
+use crate::service::compute;
 
 #[derive(Default)]
 pub(super) struct RefactoringQueries;
@@ -39,7 +40,7 @@ impl RefactoringQueries {
         after: Option<String>,
         #[graphql(desc = "Only the candidates that occur in the flow of this name.")] flow: Option<String>,
     ) -> Result<RefactoringCandidateConnection> {
-        let survey = service(context).refactoring_survey(&scope(prefix, tag)).await?;
+        let survey = service(context).refactoring_survey(&filter(prefix, tag, None)).await?;
         RefactoringCandidateConnection::ranked(&survey, flow.as_deref(), first, after)
     }
 
@@ -53,7 +54,7 @@ impl RefactoringQueries {
         tag: Option<String>,
     ) -> Nullable<RefactoringCandidate> {
         nullable(async {
-            let survey = service(context).refactoring_survey(&scope(prefix, tag)).await?;
+            let survey = service(context).refactoring_survey(&filter(prefix, tag, None)).await?;
             compute(move |_| survey.find(&id).map(|(it, rank)| RefactoringCandidate::new(&survey, it, rank))).await
         })
         .await
@@ -66,7 +67,7 @@ impl RefactoringQueries {
         prefix: Option<String>,
         tag: Option<String>,
     ) -> Result<RefactoringPlan> {
-        let scope = scope(prefix, tag);
+        let scope = filter(prefix, tag, None);
         Ok(RefactoringPlan { survey: service(context).refactoring_survey(&scope).await?, scope })
     }
 
@@ -80,7 +81,7 @@ impl RefactoringQueries {
         #[graphql(desc = "As it was when the candidate was listed.")] prefix: Option<String>,
         #[graphql(desc = "As it was when the candidate was listed.")] tag: Option<String>,
     ) -> Result<RefactoringPreview> {
-        let survey = service(context).refactoring_survey(&scope(prefix, tag)).await?;
+        let survey = service(context).refactoring_survey(&filter(prefix, tag, None)).await?;
         let proposal = compute(move |_| survey.propose(&candidate, occurrences, name)).await??;
         Ok(RefactoringPreview { outcome: service(context).preview_refactoring(proposal.clone()).await?, proposal })
     }
@@ -118,8 +119,4 @@ impl RefactoringMutations {
     async fn undo_refactoring(&self, context: &Context<'_>, name: String) -> Result<Event> {
         service(context).undo_refactoring(name).await.map(Event)
     }
-}
-
-fn scope(prefix: Option<String>, tag: Option<String>) -> FlowFilter {
-    FlowFilter { prefix: prefix.unwrap_or_default(), tag, format: None }
 }

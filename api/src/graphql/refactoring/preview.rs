@@ -45,7 +45,7 @@ impl RefactoringPreview {
 
     /// A draft.
     async fn subflow(&self) -> Flow {
-        draft(&self.outcome.subflow)
+        Flow::draft(&self.outcome.subflow)
     }
 
     /// Without the ports.
@@ -90,7 +90,7 @@ impl PreviewedCaller {
 
     /// A draft.
     async fn after(&self) -> Flow {
-        draft(&self.flows[1])
+        Flow::draft(&self.flows[1])
     }
 
     async fn diff(&self) -> Result<FlowDiff> {
@@ -103,8 +103,4 @@ impl PreviewedCaller {
         let of_call = |call| allowed(context, self.parameters.iter().map(|it| SubflowArgument::of(it, call)));
         self.occurrences.clone().map(of_call).collect()
     }
-}
-
-fn draft(flow: &Arc<StoredFlow>) -> Flow {
-    Flow { draft: true, ..Flow::now(flow) }
 }

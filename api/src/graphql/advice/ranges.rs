@@ -1,12 +1,11 @@
 //! The ranges of the advisers' arguments, within which no figure overflows.
 
-use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use braid_analysis::advice::simulation::Trial;
 
-use crate::error::{Code, Result};
-use crate::graphql::similarity::share;
+use crate::error::Result;
+use crate::graphql::arguments::{share, whole};
 
 /// For one flow.
 pub(super) const CORES: RangeInclusive<usize> = 1..=1024;
@@ -17,23 +16,8 @@ pub(super) const SIMULATED: RangeInclusive<usize> = 1..=1_000_000;
 pub(super) const SECONDS: RangeInclusive<f64> = 0.0..=1e9;
 pub(super) const POSITIVE: RangeInclusive<f64> = 1e-6..=1e9;
 
-pub(super) fn whole(argument: &str, value: i32, range: RangeInclusive<usize>) -> Result<usize> {
-    let checked = within(argument, i64::from(value), *range.start() as i64..=*range.end() as i64)?;
-    Ok(checked as usize)
-}
-
-pub(super) fn number(argument: &str, value: f64, range: RangeInclusive<f64>) -> Result<f64> {
-    within(argument, value, range).map(f64::abs)
-}
-
 /// `count` is the name and the value of the argument that says how much to simulate.
 pub(super) fn trial(seed: i32, count: (&str, i32), variation: f64) -> Result<Trial> {
     let (seed, variation) = (seed.cast_unsigned().into(), share("variation", variation)?);
     Ok(Trial { seed, count: whole(count.0, count.1, SIMULATED)?, variation })
-}
-
-fn within<T: PartialOrd + Display>(argument: &str, value: T, range: RangeInclusive<T>) -> Result<T> {
-    let refusal =
-        || Code::InvalidInput.because(format!("`{argument}` lies between {} and {}", range.start(), range.end()));
-    range.contains(&value).then_some(value).ok_or_else(refusal)
 }

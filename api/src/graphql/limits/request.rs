@@ -1,18 +1,15 @@
 //! Refuses requests that would take more than any real question needs, before they are run.
 
 use std::collections::HashMap;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use async_graphql::parser::types::{ExecutableDocument, Selection, SelectionSet};
-use async_graphql::{Context, Name, Request, Value};
+use async_graphql::{Name, Request};
 use braid_schema::Limit;
 use braid_schema::json::Extent;
 
-use crate::error::{Code, Error, Result};
+use super::{memory, too_much};
+use crate::error::Result;
 
-/// About what a value takes in memory, besides its text.
-pub(super) const VALUE_BYTES: usize = 100;
 /// A word of a request's text costs the parser as much as this many values. A longer one counts by its letters, since
 /// the validator spell-checks it.
 const VALUES_PER_WORD: usize = 5;
@@ -23,7 +20,7 @@ pub(crate) fn check_body(body: &[u8]) -> Result<()> {
 }
 
 /// The parser and the validator recurse, expand fragments and copy variables without a bound, so all is measured first.
-pub(super) fn check(request: &mut Request) -> Result<()> {
+pub(in crate::graphql) fn check(request: &mut Request) -> Result<()> {
     let mentions = check_text(&request.query)?;
     // A variable is named once where it is defined, and its first use is free.
     let copies = request.variables.iter().map(|(name, value)| match mentions.get(name.as_bytes()).copied() {
@@ -41,57 +38,8 @@ pub(super) fn check(request: &mut Request) -> Result<()> {
     unused.into_iter().try_for_each(|name| all.add(counter.fragment(name, 1)?))
 }
 
-/// Counts the items of an answer's lists before they are made.
-#[derive(Default, Clone)]
-pub(super) struct Allowance(Arc<AtomicUsize>);
-
-impl Allowance {
-    /// The list, if the answer has room for it.
-    pub fn take<T>(&self, items: impl IntoIterator<Item = T>) -> Result<Vec<T>> {
-        let room = Limit::AnswerItems.get().saturating_sub(self.0.load(Ordering::Relaxed));
-        let items: Vec<_> = items.into_iter().take(room + 1).collect();
-        within(Limit::AnswerItems, self.0.fetch_add(items.len(), Ordering::Relaxed) + items.len()).map(|()| items)
-    }
-
-    /// For the next answer to the same request.
-    pub fn renew(&self) {
-        self.0.store(0, Ordering::Relaxed);
-    }
-}
-
-pub(super) fn allowance<'a>(context: &Context<'a>) -> &'a Allowance {
-    context.data_unchecked()
-}
-
-pub(super) fn allowed<T>(context: &Context<'_>, items: impl IntoIterator<Item = T>) -> Result<Vec<T>> {
-    allowance(context).take(items)
-}
-
-pub(super) fn memory(value: &Value) -> usize {
-    let inside = match value {
-        Value::String(text) => text.len(),
-        Value::List(items) => items.iter().map(memory).sum(),
-        Value::Object(members) => members.iter().map(|(name, member)| name.len() + memory(member)).sum(),
-        _ => 0,
-    };
-    VALUE_BYTES + inside
-}
-
 fn within(limit: Limit, amount: usize) -> Result<()> {
     if amount > limit.get() { Err(too_much(limit)) } else { Ok(()) }
-}
-
-pub(super) fn too_much(limit: Limit) -> Error {
-    let (rule, unit, advice) = match limit {
-        Limit::QueryDepth => ("a request nests at most", "deep", ", and no fragment may hold itself"),
-        Limit::QueryFields => ("a request selects at most", "fields", ""),
-        Limit::QueryAliases => ("a request has at most", "aliases", ""),
-        Limit::RequestValues => ("a request holds at most", "values", ": send less at once"),
-        Limit::AnswerItems => ("an answer holds at most", "items", ": ask for less at once"),
-        Limit::AnswerWork => ("the computed fields of an answer weigh at most", "", ": ask for less at once"),
-        _ => ("an answer takes at most", "of memory", ": ask for less at once"),
-    };
-    Code::LimitExceeded.because(limit.refusal(rule, unit) + advice)
 }
 
 /// Checks the nesting and the length of what stands outside strings and comments. Gives how often it names each variable.

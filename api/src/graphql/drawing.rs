@@ -3,8 +3,8 @@
 use async_graphql::{Context, InputObject, Object, SimpleObject};
 use braid_formats::layout::{self, LayoutError};
 
+use super::arguments::at_least;
 use super::limits::allowed;
-use super::page::at_least;
 use crate::error::{Code, Result};
 use crate::service::compute;
 
