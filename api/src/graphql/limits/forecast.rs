@@ -1,4 +1,4 @@
-//! Counts what the answer to a query will come to, on a thread beside the one that makes it.
+//! Counts what the answer to a query will come to.
 //!
 //! It runs the query's [`Outline`] and keeps no value. It never counts more than the answer holds, so it only brings
 //! forward a refusal that would come anyway.
@@ -14,7 +14,7 @@ use braid_schema::Limit;
 use super::allowance::{Allowance, Amount};
 use super::outline::{Outline, Prices};
 use crate::graphql::{Schema, builder};
-use crate::service::{STACK_BYTES, Service, caller, on_behalf_of};
+use crate::service::Service;
 
 /// A query that has passed validation.
 pub(super) struct Question {
@@ -28,9 +28,6 @@ pub(super) struct Forecaster {
     schema: OnceLock<Schema>,
 }
 
-/// Dropping it ends the count.
-pub(super) struct Forecast(Allowance);
-
 struct Counter;
 
 impl Forecaster {
@@ -38,21 +35,7 @@ impl Forecaster {
         Self { service, schema: OnceLock::new() }
     }
 
-    /// Stops `answer` if it is bound to pass a limit. The answer seldom yields, so a task might never get its turn.
-    pub fn begin(self: &Arc<Self>, question: &Arc<Question>, answer: &Allowance) -> Forecast {
-        let (forecaster, question, answer) = (self.clone(), question.clone(), answer.clone());
-        let (runtime, caller, forecast) = (tokio::runtime::Handle::current(), caller(), Forecast(answer.twin()));
-        let allowance = forecast.0.clone();
-        // Without a thread, the meter refuses the answer in its own time.
-        _ = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
-            let Some(caller) = caller else { return };
-            if let Err(limit) = runtime.block_on(on_behalf_of(caller, forecaster.count(&question, &allowance))) {
-                answer.stop(limit);
-            }
-        });
-        forecast
-    }
-
+    /// Fails with the first limit that the answer is bound to pass.
     pub async fn count(&self, question: &Question, allowance: &Allowance) -> Result<(), Limit> {
         let Outline { document, prices, root } = Outline::of(question);
         let mut request = Request::new("").variables(question.variables.clone()).data(prices).data(allowance.clone());
@@ -64,13 +47,6 @@ impl Forecaster {
             self.schema.get_or_init(|| build().finish()).execute(request).await;
         };
         allowance.watch(counting).await
-    }
-}
-
-impl Drop for Forecast {
-    fn drop(&mut self) {
-        // The answer is complete or dropped by now, so the limit reaches nobody.
-        self.0.stop(Limit::AnswerWork);
     }
 }
 

@@ -9,9 +9,10 @@ use async_graphql::extensions::{
 };
 use async_graphql::parser::types::{ExecutableDocument, Field, OperationType, SelectionSet};
 use async_graphql::{Name, Pos, QueryPathSegment, Request, Response, ServerResult, Value};
+use tokio::sync::OnceCell;
 
 use super::allowance::{Allowance, Amount};
-use super::forecast::{Forecast, Forecaster, Question};
+use super::forecast::{Forecaster, Question};
 use super::weights::weight;
 use super::{VALUE_BYTES, memory, too_much};
 use crate::graphql::document::{fields, operation};
@@ -26,7 +27,7 @@ pub(in crate::graphql) struct Metering(Arc<Forecaster>);
 struct Meter {
     forecaster: Arc<Forecaster>,
     sent: OnceLock<Sent>,
-    forecast: OnceLock<Forecast>,
+    forecast: OnceCell<()>,
 }
 
 /// What came with the request.
@@ -39,7 +40,7 @@ struct Sent {
     /// The memory of the `__typename` fields in an object, by the place of its field. No extension sees them resolved.
     type_names: HashMap<Pos, usize>,
     may_write: bool,
-    question: Option<Arc<Question>>,
+    question: Option<Question>,
 }
 
 impl Metering {
@@ -50,7 +51,7 @@ impl Metering {
 
 impl ExtensionFactory for Metering {
     fn create(&self) -> Arc<dyn Extension> {
-        Arc::new(Meter { forecaster: self.0.clone(), sent: OnceLock::new(), forecast: OnceLock::new() })
+        Arc::new(Meter { forecaster: self.0.clone(), sent: OnceLock::new(), forecast: OnceCell::new() })
     }
 }
 
@@ -93,14 +94,11 @@ impl Extension for Meter {
         next: NextResolve<'_>,
     ) -> ServerResult<Option<Value>> {
         let (allowance, sent, place): (&Allowance, _, _) = (context.data_unchecked(), self.sent(), info.field.name.pos);
-        let amount = sent.amount(&info);
-        allowance.spend(amount).await;
-        if let Some(question) = &sent.question
-            && amount.items + amount.work > 0
-            && allowance.is_large()
+        if let Some(question) = sent.question.as_ref().filter(|_| !self.forecast.initialized() && allowance.is_large())
         {
-            self.forecast.get_or_init(|| self.forecaster.begin(question, allowance));
+            Box::pin(self.await_forecast(question, allowance)).await;
         }
+        allowance.spend(sent.amount(&info)).await;
         let value = next.run(context, info).await;
         let bytes = match &value {
             Ok(Some(Value::String(text))) => text.len(),
@@ -114,6 +112,16 @@ impl Extension for Meter {
 }
 
 impl Meter {
+    /// The first field to come here makes the forecast, and no other begins meanwhile.
+    async fn await_forecast(&self, question: &Question, allowance: &Allowance) {
+        let forecast = async || {
+            if let Err(limit) = self.forecaster.count(question, &allowance.twin()).await {
+                allowance.stop(limit);
+            }
+        };
+        self.forecast.get_or_init(forecast).await;
+    }
+
     fn sent(&self) -> &Sent {
         self.sent.get_or_init(Sent::default)
     }
@@ -133,9 +141,10 @@ impl Sent {
         sent.free_bytes = length + sent.variables.values().sum::<usize>();
         sent.find_type_names(&operation.selection_set.node, document);
         sent.may_write = operation.ty == OperationType::Mutation;
-        sent.question = variables.filter(|_| operation.ty == OperationType::Query).map(|variables| {
-            let document = document.clone();
-            Arc::new(Question { document, operation: operation.clone(), variables })
+        sent.question = variables.filter(|_| operation.ty == OperationType::Query).map(|variables| Question {
+            document: document.clone(),
+            operation: operation.clone(),
+            variables,
         });
         sent
     }

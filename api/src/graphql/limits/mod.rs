@@ -1,5 +1,5 @@
 //! Holds GraphQL requests to the limits. A request's text is measured before it runs, and its answer as it is made.
-//! Beside an answer that has grown large, a forecast counts what it will come to, so that most refusals come early.
+//! An answer that has grown large waits for a forecast of what it will come to, so that most refusals come early.
 
 mod allowance;
 mod forecast;
