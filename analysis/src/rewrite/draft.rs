@@ -20,8 +20,12 @@ impl Condition {
 
 /// Whether rows may be kept from a step without any effect but on its own rows.
 pub(super) fn is_free(flow: &Flow, topology: &Topology<'_>, id: StepId) -> bool {
+    use Operation::{Derive, Lookup, Project, Sort};
     let step = flow.step(id);
+    // On any other step, a setting may change what a condition means or make one row's fate depend on the others.
+    let takes_rows_singly = matches!(step.operation, Derive { .. } | Lookup { .. } | Project { .. } | Sort { .. });
     !step.disabled
+        && (step.settings.is_empty() || takes_rows_singly)
         && !step.operation.has_side_effect()
         && !topology.inputs(id).is_empty()
         && topology.inputs(id).len() == topology.incoming(id).len()

@@ -136,6 +136,34 @@ fn nothing_crosses_a_step_with_a_reject_output() {
     check_flow(&flow, expect!["1 < id after DERIVE"]);
 }
 
+fn with_setting(kind: StepKind, sql: &str) -> Flow {
+    let mut flow = import(sql);
+    let step = flow.steps.iter_mut().find(|step| step.kind() == kind).unwrap();
+    step.settings.insert("case sensitive".into(), "FALSE".into());
+    flow
+}
+
+#[test]
+fn a_condition_with_a_setting_stays_in_its_step() {
+    let join = "SELECT id FROM orders JOIN item ON order_id = id";
+    check_flow(
+        &with_setting(StepKind::Filter, &format!("{join} WHERE product = status")),
+        expect!["join on id = order_id; product = status after JOIN"],
+    );
+    check_flow(
+        &with_setting(StepKind::Join, "SELECT id FROM orders JOIN item ON id = order_id WHERE product = status"),
+        expect!["join on id = order_id; product = status after JOIN"],
+    );
+}
+
+#[test]
+fn a_filter_crosses_a_setting_only_on_a_step_that_takes_rows_singly() {
+    let distinct = "SELECT day FROM (SELECT DISTINCT day, status FROM orders) t WHERE day > 1";
+    check_flow(&with_setting(StepKind::Distinct, distinct), expect!["1 < day after DISTINCT"]);
+    let derive = "SELECT s FROM (SELECT day, upper(status) AS s FROM orders) t WHERE day > 1";
+    check_flow(&with_setting(StepKind::Derive, derive), expect!["1 < day after orders"]);
+}
+
 /// SQLite is the judge. Each rule gets the queries that it changes, with the conjunctions split and no other rule.
 #[test]
 fn each_rule_alone_keeps_the_rows() {
