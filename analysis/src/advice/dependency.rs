@@ -17,6 +17,14 @@ pub enum Resource {
     System(usize),
 }
 
+impl Resource {
+    /// The number that a survey gave its dataset.
+    pub fn dataset(self) -> usize {
+        let (Self::Variable(dataset) | Self::System(dataset)) = self;
+        dataset
+    }
+}
+
 /// What one operator does.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Access {

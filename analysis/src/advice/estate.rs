@@ -6,7 +6,7 @@
 use braid_schema::{Flow, Operation};
 use rustc_hash::FxHashMap;
 
-use super::dependency::{Access, Dependencies, DependencyKind, Resource};
+use super::dependency::{Access, Dependencies, DependencyKind};
 use super::footprint::{Footprint, Survey};
 use super::graph::{ordered_parts, owners};
 use super::numbers::{greatest, longest, total};
@@ -97,19 +97,7 @@ pub fn schedule(jobs: &[Job<'_>], estate: &LineageIndex, cores: usize, cancel: &
         Activity { busy: seconds, wait: 0.0, after: links.iter().map(|link| link.from).collect(), urgency: seconds }
     };
     let mut activities: Vec<Activity> = order.iter().zip(&links).map(activity).collect();
-    // A job is as urgent as the longest path from its start to the end of all.
-    let mut next = vec![None; jobs.len()];
-    for at in (0..jobs.len()).rev() {
-        for link in &links[at] {
-            let through = activities[link.from].busy + activities[at].urgency;
-            if through >= activities[link.from].urgency {
-                (activities[link.from].urgency, next[link.from]) = (through, Some(at));
-            }
-        }
-    }
-    let mut is_critical = vec![false; jobs.len()];
-    let first = (!jobs.is_empty()).then(|| greatest(activities.iter().map(|activity| activity.urgency)));
-    std::iter::successors(first, |at| next[*at]).for_each(|at| is_critical[at] = true);
+    let is_critical = set_urgencies(&mut activities);
 
     let (slots, mut scheduled) = (place(&activities, cores), Vec::<ScheduledJob>::new());
     for (at, (links, footprint)) in links.into_iter().zip(footprints).enumerate() {
@@ -142,6 +130,24 @@ impl EstateSchedule {
     }
 }
 
+/// Makes each job as urgent as the longest path from its start to the end of all, and tells which lie on the longest.
+fn set_urgencies(activities: &mut [Activity]) -> Vec<bool> {
+    let mut next = vec![None; activities.len()];
+    for at in (0..activities.len()).rev() {
+        let (earlier, rest) = activities.split_at_mut(at);
+        for &from in &rest[0].after {
+            let through = earlier[from].busy + rest[0].urgency;
+            if through >= earlier[from].urgency {
+                (earlier[from].urgency, next[from]) = (through, Some(at));
+            }
+        }
+    }
+    let mut is_critical = vec![false; activities.len()];
+    let first = (!activities.is_empty()).then(|| greatest(activities.iter().map(|activity| activity.urgency)));
+    std::iter::successors(first, |at| next[*at]).for_each(|at| is_critical[at] = true);
+    is_critical
+}
+
 /// Marks the jobs of each cycle. One that may write a dataset under another name goes before its readers too, unless
 /// that would close a cycle.
 fn in_order<'a>(jobs: &mut [Footprint], accesses: &[Access], name: impl Fn(usize) -> &'a str) -> Vec<usize> {
@@ -162,7 +168,7 @@ fn in_order<'a>(jobs: &mut [Footprint], accesses: &[Access], name: impl Fn(usize
         }
     }
     for (access, job) in accesses.iter().zip(first_job..) {
-        let others = access.may_write.iter().map(|(Resource::System(it) | Resource::Variable(it))| *it);
+        let others = access.may_write.iter().map(|resource| resource.dataset());
         edges.extend(others.filter(|it| *it < datasets).map(|it| (job, 2 * it + 1)));
     }
     let (mut likely, rank) = (parts(&edges), owners(jobs.len(), &certain));

@@ -21,7 +21,7 @@ struct Interactions<'a> {
 }
 
 /// Steps are matched by their names and datasets. A read that nobody needs may go.
-pub fn check_rewrite(before: &Flow, after: &Flow) -> Result<(), BrokenRule> {
+pub(crate) fn check_rewrite(before: &Flow, after: &Flow) -> Result<(), BrokenRule> {
     let (old, new) = (Interactions::of(before), Interactions::of(after));
     let (old_places, new_places) = (old.places(), new.places());
     for (interactions, others) in [(&old, &new_places), (&new, &old_places)] {

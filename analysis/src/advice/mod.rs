@@ -31,7 +31,7 @@ use braid_schema::{Flow, StepId};
 pub use dependency::{BrokenRule, DependencyKind};
 pub use doubt::{Doubt, DoubtKind};
 pub use footprint::Link;
-pub use gate::check_rewrite;
+pub(crate) use gate::check_rewrite;
 pub use tasks::Grain;
 
 use crate::cost::{Basis, Estimate, Measured, StepEstimate};

@@ -6,6 +6,7 @@ use braid_schema::{ColumnId, Expr};
 
 use super::implication::Claim;
 use super::key::{Key, key};
+use crate::rewrite::map_columns;
 
 /// A conjunction, in key order.
 pub(super) type Conditions = Vec<Arc<Conjunct>>;
@@ -61,15 +62,7 @@ impl Conjunct {
     fn expr(&self, column: &impl Fn(Key) -> ColumnId) -> Expr {
         match &self.form {
             Form::Any(alternatives) => Expr::any(alternatives.iter().map(|all| conjunction(all, column))),
-            Form::Plain { expr, columns } => {
-                let mut expr = expr.clone();
-                expr.transform(&mut |part| {
-                    if let Expr::Column(position) = part {
-                        *position = column(columns[position.index()]);
-                    }
-                });
-                expr
-            }
+            Form::Plain { expr, columns } => map_columns(expr, |position| column(columns[position.index()])),
         }
     }
 }

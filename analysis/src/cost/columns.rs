@@ -40,8 +40,7 @@ pub(crate) fn needed_inputs(
     let needs_all = match operation {
         Operation::Distinct { keys, .. } => keys.is_empty(),
         Operation::Call(_) | Operation::Opaque(_) => true,
-        Operation::Target(_) => reads.iter().any(|column| all[column.index()].is_wildcard()),
-        _ => false,
+        _ => writes_wildcard(operation, all),
     };
     let is_correlating = matches!(operation, Operation::Join { .. } | Operation::Lookup { .. });
     let is_needed = |port: usize, column: &ColumnId| {
@@ -53,6 +52,11 @@ pub(crate) fn needed_inputs(
     let of_input =
         |(port, input): (usize, &&[ColumnId])| input.iter().copied().filter(|it| is_needed(port, it)).collect();
     arriving.iter().enumerate().map(of_input).collect()
+}
+
+/// Whether it is a target that writes columns whose names are unknown, and so may write any that it is given.
+pub(crate) fn writes_wildcard(operation: &Operation, all: &[Column]) -> bool {
+    matches!(operation, Operation::Target(_)) && operation.reads().iter().any(|it| all[it.index()].is_wildcard())
 }
 
 /// The columns that a flow's correlated sub-queries read from their outer rows.

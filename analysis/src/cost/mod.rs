@@ -18,12 +18,12 @@ mod rows;
 mod selectivity;
 mod statistics;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 pub(crate) mod time;
 mod timing;
 
 use braid_schema::{Flow, JoinKind, Operation};
-pub(crate) use columns::{Columns, needed_inputs, outer_columns, without_unneeded};
+pub(crate) use columns::{Columns, needed_inputs, outer_columns, without_unneeded, writes_wildcard};
 pub use engine::{Engine, Operator};
 pub use estimate::{Basis, CriticalPath, Estimate, StepEstimate};
 pub use lessons::Lessons;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use braid_schema::{Dataset, DatasetKey, DatasetKind, Flow};
+use braid_schema::{Dataset, DatasetKey, Flow};
 
 use super::{Basis, Engine, Estimate, Measured, Statistics};
 
@@ -74,7 +74,6 @@ impl WhatIf {
     /// The rows that a dataset would have, if they are not its `present` ones.
     pub(super) fn rows(&self, dataset: &Dataset, present: f64) -> Option<f64> {
         let named = if self.rows.is_empty() { None } else { self.rows.get(&dataset.key()).copied() };
-        let is_data = dataset.is_lasting() && dataset.kind != DatasetKind::Variable;
-        named.or((self.scale != 1.0 && is_data).then_some(present * self.scale))
+        named.or((self.scale != 1.0 && dataset.is_stored()).then_some(present * self.scale))
     }
 }

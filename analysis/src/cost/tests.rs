@@ -1,10 +1,21 @@
-use braid_schema::{ColumnId, Dataset, Expr, Flow, Literal, Operator};
+//! The rows and times of flows that never ran, and helpers for all tests that price flows.
+
+use braid_schema::{ColumnId, Dataset, Expr, Flow, Literal, Operator, StepId};
 use expect_test::{Expect, expect};
 
 use super::{DatasetStatistics, Statistics, Storage, estimate};
 use crate::consolidation::tests::import;
 
-fn statistics(datasets: &[(&str, u64, Storage)]) -> Statistics {
+#[track_caller]
+pub(crate) fn assert_close(found: f64, expected: f64) {
+    assert!((found - expected).abs() <= 1e-4 * expected.abs(), "{found} is not {expected}");
+}
+
+pub(crate) fn step_named(flow: &Flow, name: &str) -> StepId {
+    flow.step_ids().find(|step| flow.step(*step).name == name).unwrap_or_else(|| panic!("no {name} in {flow}"))
+}
+
+pub(crate) fn statistics(datasets: &[(&str, u64, Storage)]) -> Statistics {
     let entry = |&(name, rows, storage): &(&str, u64, Storage)| {
         (
             Dataset::table(Dataset::DEFAULT_NAMESPACE, name).key(),

@@ -10,7 +10,7 @@ use super::prices::{Price, Prices};
 use super::search::{Decision, Search};
 use crate::rewrite::{Inputs, JoinGroup, Rewrite, Tree};
 
-/// Eight joins.
+/// Up to here, which is eight joins, the best order is found for certain.
 const MAX_EXACT_INPUTS: usize = 9;
 /// Up to here every order is watched. Beyond, those that are one exchange away.
 const MAX_WATCHED_INPUTS: usize = 4;
@@ -70,7 +70,7 @@ impl Orders<'_> {
         if connected.is_empty() { self.enumerate(only_best, true) } else { connected }
     }
 
-    /// DPSize.
+    /// Builds the orders of each number of inputs from those of fewer (DPSize).
     fn enumerate(&self, only_best: bool, allows_cross: bool) -> Vec<Rc<Order>> {
         let mut by_size: Vec<Vec<_>> = vec![Vec::new(), self.leaves()];
         for size in 2..=self.group.inputs.len() {

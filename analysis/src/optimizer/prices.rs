@@ -42,7 +42,7 @@ pub(super) struct Price {
 }
 
 /// One run of one step.
-struct Job<'a> {
+struct Execution<'a> {
     origin: StepId,
     operation: &'a Operation,
     arriving: Vec<&'a [ColumnId]>,
@@ -217,7 +217,7 @@ impl Prices {
         }
         let arriving: Vec<_> = node.inputs.iter().map(|input| &input.columns[..]).collect();
         let columns = if matches!(node.piece.role, Role::Branching(_)) { arriving[0] } else { &node.columns[..] };
-        self.seconds(&Job { origin, operation, arriving, columns, rows_in, rows }, pace)
+        self.seconds(&Execution { origin, operation, arriving, columns, rows_in, rows }, pace)
     }
 
     /// What the dissertation takes for one operator is several steps here. The first of them is priced as usual.
@@ -244,28 +244,30 @@ impl Prices {
         let arriving = parts.providers[origin.index()].iter().map(|from| &parts.outputs[from.index()][..]).collect();
         let (operation, columns) = (&parts.flow.step(origin).operation, &parts.outputs[origin.index()]);
         self.seconds(
-            &Job { origin, operation, arriving, columns, rows_in: &rows_in, rows: rows * scale },
+            &Execution { origin, operation, arriving, columns, rows_in: &rows_in, rows: rows * scale },
             self.pace(origin),
         )
     }
 
-    fn seconds(&self, job: &Job<'_>, pace: Pace) -> f64 {
+    fn seconds(&self, execution: &Execution<'_>, pace: Pace) -> f64 {
         let (flow, engine) = (&self.parts().flow, self.facts.engine);
-        let Job { operation, rows_in, rows, .. } = *job;
+        let Execution { operation, rows_in, rows, .. } = *execution;
         let operator = Operator::of(operation);
         match pace {
             Pace::Timed(pace) => {
-                let operator = self.tests(job, true).map_or(operator, |tests| Operator::Switch { tests });
-                let sides = job.arriving.iter().copied().zip(rows_in.iter().copied()).chain([(job.columns, rows)]);
+                let operator = self.tests(execution, true).map_or(operator, |tests| Operator::Switch { tests });
+                let sides =
+                    execution.arriving.iter().copied().zip(rows_in.iter().copied()).chain([(execution.columns, rows)]);
                 pace * engine.cost(operator, rows_in, rows)
                     * if engine == Engine::Hashing { width(flow, sides) } else { 1.0 }
             }
             Pace::Default(scale) => {
-                let tested = match (self.tests(job, false), operator) {
+                let tested = match (self.tests(execution, false), operator) {
                     (Some(tests), Operator::Switch { tests: all }) => tests / all,
                     _ => 1.0,
                 };
-                let work = Work { operation, rows_in, rows_out: rows, needed: &job.columns.iter().copied().collect() };
+                let work =
+                    Work { operation, rows_in, rows_out: rows, needed: &execution.columns.iter().copied().collect() };
                 scale * tested * work.seconds(&flow.columns, &Statistics::default(), engine)
             }
         }
@@ -273,11 +275,11 @@ impl Prices {
 
     /// How many cases a router tests on the average row. In a measured time, working out the value counts for all of a
     /// case, so testing one that is at hand is free, but a hashing engine still pays for handing the row on.
-    fn tests(&self, job: &Job<'_>, is_timed: bool) -> Option<f64> {
-        let Operation::Router { routing, cases } = job.operation else { return None };
+    fn tests(&self, execution: &Execution<'_>, is_timed: bool) -> Option<f64> {
+        let Operation::Router { routing, cases } = execution.operation else { return None };
         let (mut reaching, mut tests, mut least) = (1.0_f64, 0.0, 0.0);
         for (case, condition) in cases.iter().filter_map(|case| Some((case, case.condition.as_ref()?))) {
-            let (share, weight) = self.case(job.origin, case).unwrap_or((0.0, 1.0));
+            let (share, weight) = self.case(execution.origin, case).unwrap_or((0.0, 1.0));
             if is_timed && condition.columns().any(|column| self.parts().is_spare(column)) {
                 least = if self.facts.engine == Engine::Hashing { 1.0 } else { 0.0 };
             } else {

@@ -1,4 +1,5 @@
-//! The decisions of each technique (Böhm, §3.4). Join orders have a file of their own.
+//! The decisions of each technique (Böhm, §3.4, where they are numbered WD1 and so on). Join orders have a file of their
+//! own.
 
 use braid_schema::{Operation, RouterCase};
 use rustc_hash::FxHashSet;
@@ -17,7 +18,7 @@ use crate::rewrite::{
 const MAX_PLACEMENTS: usize = 128;
 
 impl Search<'_> {
-    /// WD4.
+    /// Moves filters upstream (WD4): all together if their placements are few, and otherwise each in turn.
     pub(super) fn select_early(&mut self) {
         let (prices, technique) = (self.prices, Technique::EarlySelection);
         let all = |tree: &Tree| Decision::cheapest(prices, technique, tree, placements(prices.parts(), tree)?);
@@ -32,7 +33,7 @@ impl Search<'_> {
         }
     }
 
-    /// WD4, for adjacent filters.
+    /// Orders adjacent filters (WD4).
     pub(super) fn order_filters(&mut self) {
         let prices = self.prices;
         for path in self.tree.paths() {
@@ -42,8 +43,9 @@ impl Search<'_> {
         }
     }
 
-    /// WD8, WD9 and WD11. Later steps come first, as each frees those before it from keeping an order.
-    /// A join that merges cannot be reordered, so none is made one before the order is settled.
+    /// Chooses between hashing and working on sorted rows (WD8, WD9 and WD11). Later steps come first, as each frees those
+    /// before it from keeping an order. A join that merges cannot be reordered, so none is made one before the order is
+    /// settled.
     pub(super) fn choose_variants(&mut self, may_merge: bool) {
         let (prices, technique) = (self.prices, Technique::SortVariant);
         let mut pending = vec![Vec::new()];
@@ -63,7 +65,7 @@ impl Search<'_> {
         }
     }
 
-    /// WD6.
+    /// Aggregates ahead of joins (WD6).
     pub(super) fn group_early(&mut self) {
         let (prices, technique) = (self.prices, Technique::EarlyGroupBy);
         for path in self.tree.paths() {
@@ -73,7 +75,7 @@ impl Search<'_> {
         }
     }
 
-    /// WD2 and then WD1. Merging is weighed against the cases in their best order.
+    /// Merges a router's cases (WD2) and orders them (WD1). Merging is weighed against the cases in their best order.
     pub(super) fn arrange_cases(&mut self) {
         let prices = self.prices;
         let is_open = self.part.demand.is_open;
@@ -148,7 +150,8 @@ fn filter_order(prices: &Prices, last: &Tree) -> Option<Decision> {
     Some(decision)
 }
 
-/// Best when `e / p` ascends. Guesses say nothing on the shares of cases, so those must have been counted.
+/// Best when the time to test a case, over its share of the rows, ascends. Guesses say nothing on the shares of cases, so
+/// those must have been counted.
 fn case_order(prices: &Prices, node: &Tree) -> Option<Decision> {
     let (router, blocks) = (node.piece.origin, case_blocks(prices.parts(), node));
     if blocks.len() < 2 {

@@ -12,7 +12,7 @@ use std::borrow::Cow;
 use braid_schema::{ColumnId, DataType, Edge, Expr, Flow, Matching, Operation, Operator, Step, StepId, Topology};
 
 use super::draft::is_free;
-use super::{is_movable, may_be_guarded};
+use super::{is_movable, safety};
 
 const NULL_FOR_NO_ROWS: &[&str] = &["avg", "bool_and", "bool_or", "max", "min", "sum"];
 
@@ -71,7 +71,7 @@ fn find(flow: &Flow, topology: &Topology<'_>, lookup: StepId, outer: &[ColumnId]
     }
     let operation = &flow.step(aggregate).operation;
     let Operation::Aggregate { keys, measures, grouping_sets, sorted: false } = operation else { return None };
-    let is_safe = |expr: &Expr| is_movable(expr) && !may_be_guarded(&flow.columns, expr);
+    let is_safe = |expr: &Expr| safety::is_safe(&flow.columns, expr);
     let is_plain = keys.is_empty()
         && grouping_sets.is_empty()
         && measures.iter().all(|measure| NULL_FOR_NO_ROWS.contains(&measure.function.as_str()))

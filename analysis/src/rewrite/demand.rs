@@ -8,7 +8,7 @@ use braid_schema::{
 };
 use rustc_hash::FxHashSet;
 
-use crate::cost::{Columns, needed_inputs, outer_columns};
+use crate::cost::{Columns, needed_inputs, outer_columns, writes_wildcard};
 
 #[derive(Clone, Default)]
 pub(crate) struct Demand {
@@ -150,7 +150,7 @@ fn sees_every_column(flow: &Flow, step: &Step) -> bool {
     step.disabled
         || parts.any(|part| matches!(part, Expr::Unknown { .. }))
         || match operation {
-            Operation::Target(_) => operation.reads().iter().any(|column| flow.column(*column).is_wildcard()),
+            Operation::Target(_) => writes_wildcard(operation, &flow.columns),
             _ => operation.has_side_effect(),
         }
 }

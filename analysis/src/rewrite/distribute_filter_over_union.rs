@@ -8,7 +8,8 @@
 
 use braid_schema::{Expr, Operation, SetOperator};
 
-use super::{Move, Site, renamed};
+use super::renamed;
+use super::standardize::{Move, Site};
 
 pub(super) fn apply(site: &Site<'_>, condition: &Expr) -> Option<Move> {
     let Operation::Union { operator: SetOperator::UnionAll, columns } = site.operation else { return None };

@@ -13,6 +13,7 @@ use rustc_hash::FxHashSet;
 
 use super::draft::is_free;
 use super::{is_movable, renamed};
+use crate::cost::{Columns, outer_columns};
 
 /// The most steps that one input of a join hands over, which keeps the work linear.
 const MAX_MOVED: usize = 8;
@@ -28,11 +29,10 @@ pub(crate) fn move_derives_after_joins(flow: &Flow) -> Cow<'_, Flow> {
     if joins.is_empty() {
         return Cow::Borrowed(flow);
     }
-    let expressions = flow.steps.iter().flat_map(|step| step.operation.expressions());
     let mut mover = Mover {
         flow: Cow::Borrowed(flow),
         is_free: flow.step_ids().map(|step| is_free(flow, &topology, step)).collect(),
-        outer: expressions.flat_map(|(_, expr)| expr.outer_columns()).collect(),
+        outer: outer_columns(flow.steps.iter().map(|step| &step.operation)),
         outputs: topology.outputs(),
         inputs: flow.step_ids().map(|step| vec![0; topology.inputs(step).len()]).collect(),
         readers: vec![Vec::new(); flow.steps.len()],
@@ -53,7 +53,7 @@ pub(crate) fn move_derives_after_joins(flow: &Flow) -> Cow<'_, Flow> {
 struct Mover<'a> {
     flow: Cow<'a, Flow>,
     is_free: Vec<bool>,
-    outer: FxHashSet<ColumnId>,
+    outer: Columns,
     outputs: Vec<Vec<ColumnId>>,
     inputs: Vec<Vec<usize>>,
     readers: Vec<Vec<usize>>,

@@ -7,7 +7,8 @@
 
 use braid_schema::{Expr, Operation};
 
-use super::{Move, Site, renamed};
+use super::renamed;
+use super::standardize::{Move, Site};
 
 pub(super) fn apply(site: &Site<'_>, condition: &Expr) -> Option<Move> {
     match site.operation {

@@ -8,7 +8,7 @@
 
 use braid_schema::{Expr, JoinKind, Operation};
 
-use super::{Move, Site};
+use super::standardize::{Move, Site};
 
 pub(super) fn apply(site: &Site<'_>, condition: &Expr) -> Option<Move> {
     let Operation::Join { kind, .. } = site.operation else { return None };

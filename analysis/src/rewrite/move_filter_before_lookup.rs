@@ -7,7 +7,7 @@
 
 use braid_schema::{Expr, Operation};
 
-use super::{Move, Site};
+use super::standardize::{Move, Site};
 
 pub(super) fn apply(site: &Site<'_>, condition: &Expr) -> Option<Move> {
     let Operation::Lookup { .. } = site.operation else { return None };

@@ -7,7 +7,7 @@
 
 use braid_schema::{Expr, Operation, SideEffect};
 
-use super::{Move, Site};
+use super::standardize::{Move, Site};
 
 pub(super) fn apply(site: &Site<'_>, condition: &Expr) -> Option<Move> {
     match site.operation {

@@ -12,8 +12,10 @@ use braid_schema::{Expr, JoinKind, Operation, StepId};
 use super::draft::Condition;
 use super::move_filter_before_join::port_for_own_condition;
 use super::parts::Parts;
+use super::renamed;
+use super::standardize::{Move, RULES, Site, checked_move};
 use super::tree::{Node, Piece, Rewrite, Role, Share, Tree};
-use super::{Move, RULES, Site, checked_move, renamed};
+use crate::cost::is_inner_join;
 
 type Conjuncts = Vec<(Expr, Share)>;
 
@@ -36,7 +38,7 @@ pub(super) fn move_filter_upstream(parts: &Parts, node: &Tree) -> Vec<Rewrite> {
         _ => return Vec::new(),
     };
     let rewrite = |(tree, crossed): Moved| {
-        let is_join = |it: &Node| it.piece.origin == crossed && it.is_inner_join();
+        let is_join = |it: &Node| it.piece.origin == crossed && is_inner_join(it.operation());
         let count = |tree: &Node| tree.nodes().find(|it| is_join(it)).map(|it| it.piece.conjuncts().len());
         let place = if count(&tree) > count(node) { "into" } else { "before" };
         Rewrite { what: format!("move {subject} {place} {}", parts.name(crossed)), tree }

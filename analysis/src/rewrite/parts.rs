@@ -9,12 +9,11 @@ use braid_schema::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::conversions::with_derived_texts;
 use super::demand::{Demand, demands, has_order};
 use super::draft::is_free;
 use super::feeds_scaling;
+use super::safety::{self, with_derived_texts};
 use super::tree::{Node, Piece, Role, Rows, Share, Tree};
-use super::{is_movable, may_be_guarded};
 use crate::cost::{Columns, needed_inputs, outer_columns};
 
 /// The most steps in a tree, which keeps the work linear in the size of the flow.
@@ -146,7 +145,7 @@ impl Parts {
 
     /// Whether an expression may be worked out for rows that it was not written for.
     pub(super) fn is_safe(&self, expr: &Expr) -> bool {
-        is_movable(expr) && !may_be_guarded(&self.typed, expr)
+        safety::is_safe(&self.typed, expr)
     }
 
     /// An aggregate has one for each of two counts and then for each measure. A router has one.

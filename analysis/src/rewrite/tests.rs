@@ -1,9 +1,11 @@
+//! Where the standard form puts each condition, and that it keeps the rows.
+
 use braid_schema::{Edge, EdgeKind, Flow, Operation, SideEffect, Step, StepKind};
 use expect_test::{Expect, expect};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
-use super::{RULES, apply, standardize};
+use super::standardize::{RULES, apply, standardize};
 use crate::consolidation::tests::{differential, import, queries};
 
 /// Each filter and join condition of the standard form, and the step that a filter follows.

@@ -4,7 +4,7 @@
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
-use braid_schema::{ColumnId, Edge, Expr, JoinKind, Operation, StepId};
+use braid_schema::{ColumnId, Edge, Expr, Operation, StepId};
 use rustc_hash::FxBuildHasher;
 
 use super::demand::has_order;
@@ -154,10 +154,6 @@ impl Node {
     /// A filter that may change places with others like it.
     pub fn is_free_filter(&self) -> bool {
         self.piece.is_safe && matches!(self.operation(), Operation::Filter { .. })
-    }
-
-    pub fn is_inner_join(&self) -> bool {
-        matches!(self.operation(), Operation::Join { kind: JoinKind::Inner, .. })
     }
 
     /// The free filters that end in this node, first to last, and their input.

@@ -24,4 +24,4 @@ pub use settings::{Method, Settings};
 pub use summary::Summary;
 pub use trend::{Direction, Trend};
 
-pub use crate::cost::{Measured, PathForecast, StepForecast};
+pub use crate::cost::Measured;

@@ -8,6 +8,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
 use crate::consolidation::tests::import;
+use crate::cost::tests::step_named;
 use crate::cost::{self, Basis, Callee, Callees, Engine, Estimate, Lessons, Model, Statistics, Timing, WhatIf, price};
 
 const MILLISECOND: i64 = 1000;
@@ -36,10 +37,6 @@ fn measured(flow: &Flow, run: &Run, engine: Engine) -> Measured {
 
 fn priced(flow: &Flow, measured: &Measured, engine: Engine) -> Estimate {
     price(flow, &Model::new(&Statistics::default(), measured, engine))
-}
-
-fn id(flow: &Flow, name: &str) -> StepId {
-    flow.step_ids().find(|id| flow.step(*id).name == name).unwrap()
 }
 
 /// A step's name, operation and inputs.
@@ -91,12 +88,13 @@ fn vector_01_an_early_group_by_scales_only_the_join() {
     let before = priced(&late, &measured, Engine::NestedLoop);
     let after = priced(&early, &measured.carried(&late, &early), Engine::NestedLoop);
     let total = |flow: &Flow, estimate: &Estimate, lane: &[&str], rest: &[&str]| {
-        let time = |name: &&str| Timing::Operator(estimate.step(id(flow, name)).seconds);
+        let time = |name: &&str| Timing::Operator(estimate.step(step_named(flow, name)).seconds);
         let list = |names: &[&str]| Timing::List(names.iter().map(time).collect());
         let fork = Timing::Fork(vec![list(lane), list(&["right"])]);
         Timing::List(vec![Timing::Operator(5.0), fork, list(rest), list(&["assign", "write"])]).seconds(3.0)
     };
-    let [join, group] = ["join", "group"].map(|name| [before.step(id(&late, name)), after.step(id(&early, name))]);
+    let [join, group] =
+        ["join", "group"].map(|name| [before.step(step_named(&late, name)), after.step(step_named(&early, name))]);
     assert_close(1000.0 * join[0].selectivity.unwrap(), 1.0);
     assert_close(group[0].selectivity.unwrap(), 0.2);
     assert_close(total(&late, &before, &["left"], &["join", "group"]), 198.0);
@@ -107,7 +105,7 @@ fn vector_01_an_early_group_by_scales_only_the_join() {
     assert_close(join[1].seconds, 10.0);
     assert_close(total(&early, &after, &["left", "group"], &["join"]), 158.0);
     assert_eq!((before.basis(), after.basis()), (Basis::Measured, Basis::Scaled));
-    assert_eq!(before.bottleneck(), Some(id(&late, "left")));
+    assert_eq!(before.bottleneck(), Some(step_named(&late, "left")));
     assert_close(before.critical_path(&late).seconds, before.seconds() - 26.0);
 }
 

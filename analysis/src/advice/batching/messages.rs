@@ -68,15 +68,13 @@ impl Messages {
         let mut footprint = [survey.footprint(flow, steps.iter().copied(), true)];
         let access = survey.accesses(&mut footprint).remove(0);
         let own = flow.step(input).operation.datasets_read().first().map(Dataset::key);
-        let mut written =
-            access.writes.iter().chain(&access.may_write).filter(|it| access.reads.contains(it)).filter_map(
-                |resource| {
-                    let (Resource::System(dataset) | Resource::Variable(dataset)) = *resource;
-                    // Another spelling of the input is no lookup.
-                    Some(survey.dataset(dataset)).filter(|it| access.writes.contains(resource) || Some(it.key()) != own)
-                },
-            );
-        if let Some(dataset) = written.next() {
+        // Another spelling of the input is no lookup.
+        let is_looked_up = |resource: &&Resource| {
+            access.reads.contains(resource)
+                && (access.writes.contains(resource) || Some(survey.dataset(resource.dataset()).key()) != own)
+        };
+        if let Some(resource) = access.writes.iter().chain(&access.may_write).find(is_looked_up) {
+            let dataset = survey.dataset(resource.dataset());
             return Err(format!(
                 "it reads {dataset}, which it may write too, so a message must see what those before it did"
             ));

@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 
 use braid_schema::{ColumnId, Flow, StepId};
 pub use messages::{Messages, inputs};
-pub use scheme::{Attribute, AttributeKind, BatchStep, MAX_KEYS, order_attributes, partitions};
+pub use scheme::{Attribute, AttributeKind, BatchStep, MAX_KEYS, partitions};
 pub(super) use tree::{Outbound, PartitionTree};
 pub use waiting::{BatchCost, Goal, Level, Load, Pace, Totals, Verdict};
 
@@ -85,7 +85,7 @@ impl Messages {
     }
 
     fn advise(&self, mut scheme: Vec<Attribute>, options: &Options) -> Batching {
-        order_attributes(&mut scheme);
+        scheme::order_attributes(&mut scheme);
         let cost = options.cost.clone().unwrap_or_else(|| scheme::cost(&self.operators, &scheme));
         let partitions = scheme.first().map_or(1.0, |top| top.distinct as f64);
         let load = Load { rate: options.rate, partitions, latency_limit: options.latency_limit };

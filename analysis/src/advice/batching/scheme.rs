@@ -50,7 +50,7 @@ pub enum BatchStep {
 }
 
 /// The fewest distinct values go on top, which gives the fewest partitions and the largest batches.
-pub fn order_attributes(attributes: &mut [Attribute]) {
+pub(in crate::advice) fn order_attributes(attributes: &mut [Attribute]) {
     attributes.sort_by_key(|attribute| attribute.distinct);
 }
 

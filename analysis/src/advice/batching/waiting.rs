@@ -103,7 +103,7 @@ impl BatchCost {
     }
 
     /// That whose latency is the limit.
-    pub fn largest_wait(&self, load: &Load) -> f64 {
+    fn largest_wait(&self, load: &Load) -> f64 {
         least(load.latency_limit, |wait| self.latency(load, wait) > load.latency_limit).next_down()
     }
 
@@ -113,7 +113,7 @@ impl BatchCost {
     }
 
     /// The size of batches that meet the limit when they run back to back.
-    pub fn largest_size(&self, load: &Load) -> f64 {
+    pub(in crate::advice) fn largest_size(&self, load: &Load) -> f64 {
         least(MAX_SIZE, |size| (load.partitions + 1.0) * self.seconds(size) > load.latency_limit)
     }
 

@@ -50,30 +50,27 @@ impl Survey<'_> {
     /// The most telling of an operator's dependencies on each earlier one.
     pub fn links(&self, dependencies: &[Dependency], footprints: &[Footprint]) -> Vec<Link> {
         let is_certain = |&&Dependency { from, to, kind, resource }: &&Dependency| {
-            resource.is_none_or(|(Resource::Variable(dataset) | Resource::System(dataset))| {
+            resource.map(Resource::dataset).is_none_or(|dataset| {
                 (kind == DependencyKind::Anti || footprints[from].writes.contains(&dataset))
                     && (kind == DependencyKind::Data || footprints[to].writes.contains(&dataset))
             })
         };
         let link = |all: &[Dependency]| {
             let best = all.iter().find(is_certain).unwrap_or(&all[0]);
-            let dataset = best.resource.map(|(Resource::Variable(it) | Resource::System(it))| self.dataset(it).clone());
+            let dataset = best.resource.map(|resource| self.dataset(resource.dataset()).clone());
             Link { from: best.from, kind: best.kind, dataset, is_certain: is_certain(&best) }
         };
         dependencies.chunk_by(|a, b| a.from == b.from).map(link).collect()
     }
 
     fn resource(&self, number: usize) -> Resource {
-        match self.datasets[number].kind {
-            DatasetKind::Table | DatasetKind::View | DatasetKind::File => Resource::System(number),
-            DatasetKind::Variable | DatasetKind::Temporary | DatasetKind::Port => Resource::Variable(number),
-        }
+        if self.datasets[number].is_stored() { Resource::System(number) } else { Resource::Variable(number) }
     }
 
     /// For each written dataset that may be others, those, or `None` if they are too many to tell.
     fn rivals(&mut self, written: &BTreeSet<usize>) -> FxHashMap<usize, Option<Vec<usize>>> {
         let mut namesakes = BTreeMap::<String, Vec<(usize, DatasetKey)>>::new();
-        for number in (0..self.datasets.len()).filter(|number| self.resource(*number) == Resource::System(*number)) {
+        for number in (0..self.datasets.len()).filter(|number| self.datasets[*number].is_stored()) {
             let key = self.datasets[number].key();
             namesakes.entry(last_part(&key)).or_default().push((number, key));
         }

@@ -1,4 +1,4 @@
-//! The lanes of one Fork: their order (WC1), their number for a loop (WC3), and their merging (WC4).
+//! The lanes of one Fork: their order (WC1), their number for a loop (WC3), and their merging (WC4). The codes are Böhm's.
 
 use crate::advice::numbers::{greatest, longest};
 use crate::advice::plan::{Lanes, Time, Times};

@@ -12,13 +12,13 @@ use std::collections::BTreeSet;
 use braid_schema::StepId;
 pub use grouping::{MAX_EXHAUSTIVE, capacity, fill};
 use grouping::{Search, balance, buckets_of};
-pub use network::{MAX_OPERATORS, Network, Operator, OperatorKind, Queue};
+pub use network::{MAX_OPERATORS, Network, Operator, OperatorKind, Queue, vectorize};
 pub use threads::{Change, Claim, Grant, pipelined_seconds, share_threads};
 
 use super::graph::stable_order;
 use super::numbers::{longest, total};
 use super::simulation::{self, SimulatedStages, Trial};
-use super::{Doubt, Subject, TimeBasis};
+use super::{Doubt, TimeBasis};
 use crate::Cancel;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -55,11 +55,6 @@ pub struct Stage {
     pub operators: Vec<usize>,
     pub steps: Vec<StepId>,
     pub seconds: f64,
-}
-
-/// `added_seconds` is what a Copy, And or Xor takes for a message. An error says why no pipeline applies.
-pub fn vectorize(subject: Subject<'_>, added_seconds: f64, cancel: &Cancel) -> Result<Vectorized, String> {
-    network::of(subject, added_seconds, cancel)
 }
 
 impl Network {

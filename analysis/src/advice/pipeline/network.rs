@@ -69,7 +69,8 @@ struct Wiring {
     tokens: BTreeSet<(usize, usize)>,
 }
 
-pub(super) fn of(subject: Subject<'_>, added_seconds: f64, cancel: &Cancel) -> Result<Vectorized, String> {
+/// `added_seconds` is what a Copy, And or Xor takes for a message. An error says why no pipeline applies.
+pub fn vectorize(subject: Subject<'_>, added_seconds: f64, cancel: &Cancel) -> Result<Vectorized, String> {
     let tasks = Tasks::of(subject, Some(Grain::Steps), 1.0, cancel);
     if tasks.len() > MAX_OPERATORS {
         return Err(format!("it has more than {MAX_OPERATORS} steps"));
@@ -112,17 +113,17 @@ impl Wiring {
                 with_rows.extend(edge.carries_rows().then_some((from, to)));
             }
         }
-        let is_write = |resource: Option<Resource>| matches!(resource, Some(Resource::System(_)));
+        let is_external = |resource: Option<Resource>| matches!(resource, Some(Resource::System(_)));
         let crossing = || dependencies.all().filter(|it| it.resource.is_some() && unit(it.from) != unit(it.to));
         // Variables travel in the message. A unit that nothing feeds gets tokens from the one before it.
-        let carried = crossing().filter(|it| !is_write(it.resource)).map(|it| (unit(it.from), unit(it.to)));
+        let carried = crossing().filter(|it| !is_external(it.resource)).map(|it| (unit(it.from), unit(it.to)));
         let unfed: Vec<_> = (1..count).filter(|unit| feeders[*unit].is_empty()).map(|unit| (unit - 1, unit)).collect();
         for (from, to) in carried.chain(unfed) {
             readers[from].entry(to).or_default();
             feeders[to].insert(from);
         }
         let (ancestors, mut writers) = (ancestors(feeders), vec![BTreeSet::new(); count]);
-        for (from, to) in crossing().filter(|it| is_write(it.resource)).map(|it| (unit(it.from), unit(it.to))) {
+        for (from, to) in crossing().filter(|it| is_external(it.resource)).map(|it| (unit(it.from), unit(it.to))) {
             writers[to].extend((!ancestors[to].contains(from)).then_some(from));
         }
         let pairs = readers.iter().enumerate().flat_map(|(from, readers)| readers.keys().map(move |to| (from, *to)));

@@ -23,28 +23,39 @@ pub(super) struct Units {
     pub ends_foreach: BTreeSet<usize>,
 }
 
+/// The tasks that use one dataset.
+#[derive(Default)]
+struct Users {
+    first: usize,
+    last: usize,
+    any_reads: bool,
+    any_writes: bool,
+    /// One does more than add rows.
+    any_changes: bool,
+}
+
 /// Those of loops whose rounds depend on each other, and of all who use a dataset that is not only read or only added to.
 pub(super) fn of(tasks: &Tasks<'_>) -> Vec<Tie> {
     let looping = tasks.loops.iter().filter(|found| found.call.is_none() && found.obstacle.is_some());
     let loops = looping.map(|it| (it.tasks[0]..=it.tasks[it.tasks.len() - 1], "they are a loop".to_owned()));
-    // By dataset: its first and last user, and whether one reads, writes or changes it.
-    let mut users = BTreeMap::<usize, (usize, usize, [bool; 3])>::new();
+    let mut by_dataset = BTreeMap::<usize, Users>::new();
     for (task, (access, footprint)) in tasks.accesses.iter().zip(&tasks.footprints).enumerate() {
         let written = access.writes.iter().chain(&access.may_write).map(|resource| (resource, true));
         for (resource, is_write) in access.reads.iter().map(|resource| (resource, false)).chain(written) {
             let Resource::System(dataset) = *resource else { continue };
-            let (_, last, [reads, writes, changes]) = users.entry(dataset).or_insert((task, task, [false; 3]));
-            *last = task;
-            *if is_write { writes } else { reads } = true;
-            *changes |= footprint.changes.contains(&dataset);
+            let users = by_dataset.entry(dataset).or_insert(Users { first: task, ..Users::default() });
+            users.last = task;
+            users.any_reads |= !is_write;
+            users.any_writes |= is_write;
+            users.any_changes |= footprint.changes.contains(&dataset);
         }
     }
-    let shared = users
+    let shared = by_dataset
         .into_iter()
-        .filter(|(_, (first, last, [reads, writes, changes]))| first < last && *writes && (*reads || *changes));
+        .filter(|(_, it)| it.first < it.last && it.any_writes && (it.any_reads || it.any_changes));
     let why =
         |dataset| format!("a message must be done with {} before the next uses it", tasks.survey.dataset(dataset));
-    loops.chain(shared.map(|(dataset, (first, last, _))| (first..=last, why(dataset)))).collect()
+    loops.chain(shared.map(|(dataset, users)| (users.first..=users.last, why(dataset)))).collect()
 }
 
 impl Units {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use braid_schema::{Call, DatasetKind, Edge, Flow, Operation, StepId, Topology};
 
-use super::Tasks;
+use super::{Tasks, is_failure};
 use crate::advice::DoubtKind;
 use crate::advice::footprint::Footprint;
 use crate::advice::rows::combines_rows;
@@ -74,7 +74,7 @@ impl Tasks<'_> {
         let is_foreach = !head.writes.is_empty()
             && head.writes.iter().all(|dataset| is_item(dataset) && !head.reads.contains(dataset))
             && !is_router(tasks[0])
-            && !back.iter().any(|edge| is_router(edge.from.index()) || edge.output.as_deref() == Some(Edge::FAILURE));
+            && !back.iter().any(|edge| is_router(edge.from.index()) || is_failure(edge));
         let obstacle = match (is_tangled, is_foreach) {
             (true, _) => Some("it holds another loop".to_owned()),
             (_, false) => Some("each round decides whether another follows".to_owned()),

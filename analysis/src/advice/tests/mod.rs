@@ -1,3 +1,5 @@
+//! The plans, jobs and estates that the tests of advice are made of.
+
 mod batching;
 mod estate;
 mod parallel;
@@ -7,8 +9,9 @@ mod vectors;
 
 use std::sync::Arc;
 
-use braid_schema::{Call, Edge, Flow, Opaque, Operation, RouterCase, SideEffect, Step, StepId};
-use braid_schema::{Dataset, Expr, Routing, Target, WriteMode};
+use braid_schema::{
+    Call, Dataset, Edge, Expr, Flow, Opaque, Operation, RouterCase, Routing, SideEffect, Step, Target, WriteMode,
+};
 
 use super::Subject;
 use super::budget::Budget;
@@ -24,14 +27,14 @@ use crate::lineage::LineageIndex;
 
 const STEADY: Trial = Trial { seed: 1, count: 100, variation: 0.0 };
 
-#[track_caller]
-fn assert_close(found: f64, expected: f64) {
-    assert!((found - expected).abs() <= 1e-4 * expected.abs(), "{found} is not {expected}");
-}
-
 /// Operators, each of which takes the rows of some earlier ones.
 fn chained(inputs: &[&[usize]]) -> Dependencies {
     Dependencies::of(&Vec::from_iter(inputs.iter().map(|it| Access { rows_from: it.to_vec(), ..Access::default() })))
+}
+
+/// The queues between operators in a row.
+fn chain(count: usize) -> Vec<(usize, usize)> {
+    (1..count).map(|next| (next - 1, next)).collect()
 }
 
 fn times(seconds: &[f64], thread_start: f64) -> Times {
@@ -116,8 +119,4 @@ fn advise<T>(
     let measured = Measured::new(flow, flow.steps.iter().map(forecast).collect(), &statistics, engine);
     let estimate = price(flow, &Model::new(&statistics, &measured, engine));
     advice(Subject { flow, estimate: &estimate, measured: &measured, estate })
-}
-
-fn step_named(flow: &Flow, name: &str) -> StepId {
-    flow.step_ids().find(|step| flow.step(*step).name == name).unwrap_or_else(|| panic!("no {name} in {flow}"))
 }

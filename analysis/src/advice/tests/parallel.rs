@@ -4,9 +4,10 @@ use braid_schema::{Dialect, Expr, Flow, Format, Operation, SourceFile, StepKind}
 use expect_test::{Expect, expect};
 use proptest::prelude::*;
 
-use super::{STEADY, advise, job, script, scripts, step_named};
+use super::{STEADY, advise, job, script, scripts};
 use crate::Cancel;
 use crate::advice::parallel::{Options, Schedule, schedule};
+use crate::cost::tests::step_named;
 
 const OPTIONS: Options = Options {
     cores: 4,

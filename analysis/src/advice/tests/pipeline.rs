@@ -4,7 +4,7 @@ use braid_schema::Flow;
 use expect_test::{Expect, expect};
 use proptest::prelude::*;
 
-use super::{STEADY, advise, job, script, scripts};
+use super::{STEADY, advise, chain, job, script, scripts};
 use crate::Cancel;
 use crate::advice::Subject;
 use crate::advice::pipeline::grouping::{Search, balance, loads};
@@ -168,7 +168,7 @@ proptest! {
         prop_assert_eq!(fill(&times, cap).len(), fewest.0);
         prop_assert_eq!(largest(loads(&times, &balance(&times, count))), fastest);
 
-        let links = Vec::from_iter((1..times.len()).map(|next| (next - 1, next)));
+        let links = chain(times.len());
         let search = Search { times: &times, links: &links };
         let sums = |buckets: Vec<usize>| loads(&times, &Vec::from_iter(buckets.chunk_by(usize::eq).map(<[_]>::len)));
         prop_assert_eq!(largest(sums(search.fewest(cap))), fewest.1);
@@ -177,7 +177,7 @@ proptest! {
 
     #[test]
     fn a_chain_takes_its_sum_and_then_its_pace(times in prop::collection::vec(0.0..9.0, 1..6), capacity in 1..4usize) {
-        let links = Vec::from_iter((1..times.len()).map(|next| (next - 1, next)));
+        let links = chain(times.len());
         let simulate = |trial| simulation::stages(&times, &links, capacity, &trial, &Cancel::default());
         let expected = times.iter().sum::<f64>() + 99.0 * times.iter().copied().fold(0.0, f64::max);
         prop_assert!((simulate(STEADY).seconds - expected).abs() < 1e-6);

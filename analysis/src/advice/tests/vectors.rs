@@ -2,21 +2,18 @@
 
 use braid_schema::ColumnId;
 
-use super::{STEADY, assert_close, chained, cores, fork, list, optimize, times};
+use super::{STEADY, chain, chained, cores, fork, list, optimize, times};
 use crate::Cancel;
-use crate::advice::batching::scheme::{self, Operator};
+use crate::advice::batching::scheme::{self, Operator, order_attributes};
 use crate::advice::batching::*;
 use crate::advice::parallel::lanes::{fork_seconds, merge};
 use crate::advice::pipeline::grouping::{Search, balance, hand_over, loads, split_evenly};
 use crate::advice::pipeline::{Change, Claim, capacity, fill, pipelined_seconds, share_threads};
 use crate::advice::simulation::{self, Arrivals, Trial};
+use crate::cost::tests::assert_close;
 
 const STEPS: [f64; 6] = [1.0, 4.0, 5.0, 2.0, 3.0, 1.0];
 const LOAD: Load = Load { rate: 4.0, partitions: 100.0, latency_limit: 200.0 };
-
-fn chain(count: usize) -> Vec<(usize, usize)> {
-    (1..count).map(|next| (next - 1, next)).collect()
-}
 
 fn attribute(column: u32, distinct: u64) -> Attribute {
     Attribute { column: ColumnId(column), kind: AttributeKind::Value, distinct, is_assumed: false }

@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::consolidation::condition::{Conjunct, Form};
 use crate::consolidation::implication::Scale;
 use crate::consolidation::key::{Key, key};
+use crate::rewrite::map_columns;
 
 /// Stands for a column that an operation makes, until the operation's key has given it one.
 pub(super) const UNMADE: ColumnId = ColumnId(u32::MAX);
@@ -128,12 +129,10 @@ impl Columns {
 
     /// The expression with its columns numbered as they occur, and their keys.
     pub fn portable(&self, expr: &Expr) -> (Expr, Vec<Key>) {
-        let (mut expr, mut keys) = (expr.clone(), Vec::new());
-        expr.transform(&mut |part| {
-            if let Expr::Column(column) = part {
-                keys.push(self.key(*column));
-                *column = ColumnId(keys.len() as u32 - 1);
-            }
+        let mut keys = Vec::new();
+        let expr = map_columns(expr, |column| {
+            keys.push(self.key(column));
+            ColumnId(keys.len() as u32 - 1)
         });
         (expr, keys)
     }

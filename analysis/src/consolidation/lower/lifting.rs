@@ -17,7 +17,7 @@ use super::blocks::Closed;
 use super::rows::{Input, Names, Pending, Rows, substituted};
 use crate::consolidation::Reach;
 use crate::consolidation::condition::Conjunct;
-use crate::rewrite::{is_movable, may_be_guarded};
+use crate::rewrite::is_safe;
 
 /// The most steps that one condition is lifted over.
 const MAX_LIFTS: u8 = 16;
@@ -32,8 +32,8 @@ impl Lowering<'_> {
         inputs: &mut [Closed],
     ) -> Vec<Pending> {
         let has_ports = self.topology.outgoing(step).iter().any(|edge| edge.output.is_some());
-        let is_safe = |expr: &Expr| is_movable(expr) && !may_be_guarded(&self.flow.columns, expr);
-        if self.privacy.is_private(step) || has_ports || !operation.expressions().iter().all(|(_, it)| is_safe(it)) {
+        let can_fail = || !operation.expressions().iter().all(|(_, expr)| is_safe(&self.flow.columns, expr));
+        if self.privacy.is_private(step) || has_ports || can_fail() {
             return Vec::new();
         }
         match operation {

@@ -17,7 +17,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use braid_schema::{
-    ColumnId, DatasetKind, Edge, EdgeKind, Flow, JoinKind, Measure, Operation, SideEffect, StepId, StepKind, Topology,
+    ColumnId, DatasetKind, Edge, EdgeKind, Flow, JoinKind, Operation, SideEffect, StepId, StepKind, Topology,
 };
 use columns::Columns;
 use privacy::Privacy;
@@ -29,8 +29,9 @@ use super::key::{Key, key};
 use super::logical::{Body, Control, Logical, Node, Origin, Origins};
 use super::requirement::Footprint;
 use super::site::{Ask, Kind, Port, Site};
-use crate::rewrite::{Standardized, decorrelate_aggregates, is_movable, move_derives_after_joins, standardize};
-pub(super) use crate::rewrite::{feeds_scaling, roll_up};
+use crate::rewrite::{
+    Standardized, decorrelate_aggregates, feeds_scaling, is_movable, move_derives_after_joins, standardize,
+};
 
 /// `join_first` names equalities as [`Logical::joins`] does.
 pub(super) fn lower(name: &str, flow: &Flow, footprint: &Footprint, reach: Reach, join_first: Option<&str>) -> Logical {
@@ -151,10 +152,6 @@ impl Lowering<'_> {
             let origin = self.origins.entry(key).or_insert(Origin { step, is_unique: true });
             origin.is_unique &= origin.step == step;
         }
-    }
-
-    fn roll_up(&self, step: StepId, measure: &Measure) -> Option<&'static str> {
-        roll_up(measure, &self.flow.columns, self.feeds_scaling[step.index()])
     }
 }
 

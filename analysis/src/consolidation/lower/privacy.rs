@@ -4,6 +4,7 @@ use braid_schema::{ColumnId, Dataset, EdgeKind, Flow, Measure, Operation, Routin
 use rustc_hash::FxHashMap;
 
 use crate::consolidation::requirement::Footprint;
+use crate::cost::writes_wildcard;
 
 /// The aggregate and window functions that give equal results on equal rows in an equal order.
 const DETERMINISTIC_MEASURES: &[&str] = &[
@@ -78,7 +79,7 @@ impl Privacy {
             private[step.index()] |= !outer.is_empty() || bound.contains_key(&step);
             free[step.index()] = outer;
         }
-        let writes_wildcard = flow.steps.iter().any(|step| writes_wildcard(flow, &step.operation));
+        let writes_wildcard = flow.steps.iter().any(|step| writes_wildcard(&step.operation, &flow.columns));
         Self { private, bound, writes_wildcard }
     }
 
@@ -89,10 +90,6 @@ impl Privacy {
     pub fn bound(&self, step: StepId) -> &[ColumnId] {
         self.bound.get(&step).map_or(&[], Vec::as_slice)
     }
-}
-
-pub(super) fn writes_wildcard(flow: &Flow, operation: &Operation) -> bool {
-    matches!(operation, Operation::Target(_)) && operation.reads().iter().any(|it| flow.column(*it).is_wildcard())
 }
 
 fn is_private_alone(flow: &Flow, step: &Step, footprint: &Footprint) -> bool {

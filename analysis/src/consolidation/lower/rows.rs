@@ -11,6 +11,7 @@ use crate::consolidation::condition::Conjunct;
 use crate::consolidation::key::{Key, key};
 use crate::consolidation::logical::Body;
 use crate::consolidation::site::{Ask, Port, Site};
+use crate::rewrite::map_columns;
 
 /// A block is closed at these sizes, and becomes one input of the next.
 const MAX_INPUTS: usize = 32;
@@ -141,11 +142,5 @@ impl Lowering<'_> {
 }
 
 pub(super) fn substituted(expr: &Expr, names: &Names) -> Expr {
-    let mut expr = expr.clone();
-    expr.transform(&mut |part| {
-        if let Expr::Column(column) = part {
-            *column = *names.get(column).unwrap_or(column);
-        }
-    });
-    expr
+    map_columns(expr, |column| *names.get(&column).unwrap_or(&column))
 }

@@ -7,13 +7,14 @@ use braid_schema::{Assignment, ColumnId, Expr, JoinKind, Operation, SetOperator,
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::columns::UNMADE;
-use super::privacy::writes_wildcard;
 use super::rows::{Names, Rows, substituted};
 use super::{Lowering, own_temporaries, private_key, private_step_key};
 use crate::consolidation::Reach;
 use crate::consolidation::key::{Key, key};
 use crate::consolidation::logical::{Body, Node};
 use crate::consolidation::site::{Ask, Kind, Port, Request, Site};
+use crate::cost::writes_wildcard;
+use crate::rewrite::roll_up;
 
 impl Lowering<'_> {
     /// Adds a step's node, and gives the rows that leave it and those that enter on its first port.
@@ -110,8 +111,10 @@ impl Lowering<'_> {
             Operation::Aggregate { measures, .. } => &measures[..],
             _ => &[],
         };
-        let roll_up = |(measure, column)| Some((self.columns.key(column), self.roll_up(step, measure)?));
-        match measures.iter().zip(aggregate.writes()).map(roll_up).collect::<Option<Vec<_>>>() {
+        let combiner = |(measure, column)| {
+            Some((self.columns.key(column), roll_up(measure, &self.flow.columns, self.feeds_scaling[step.index()])?))
+        };
+        match measures.iter().zip(aggregate.writes()).map(combiner).collect::<Option<Vec<_>>>() {
             Some(roll_ups) if self.reach == Reach::All => self.logical.roll_ups.extend(roll_ups),
             _ => self.logical.ends.push(ask.clone().pinned(true)),
         }
@@ -137,7 +140,7 @@ impl Lowering<'_> {
                 Some(vec![self.select(rows, kept, Vec::new())])
             }
             _ if matches!(operation, Operation::Opaque(_) | Operation::Call(_))
-                || writes_wildcard(self.flow, operation) =>
+                || writes_wildcard(operation, &self.flow.columns) =>
             {
                 let mut seen = FxHashMap::default();
                 Some(

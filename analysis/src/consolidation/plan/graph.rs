@@ -10,6 +10,7 @@ use crate::consolidation::condition::{conjunction, keys};
 use crate::consolidation::key::Key;
 use crate::consolidation::layout::{Layout, Tap, Work};
 use crate::consolidation::logical::Body;
+use crate::rewrite::map_columns;
 
 #[derive(Default)]
 pub(super) struct Graph {
@@ -43,8 +44,9 @@ impl Graph {
             }
             for node in &logical.nodes {
                 let mut body = node.body.clone();
-                map_columns(&mut body, &ids);
-                keep_new_columns(&mut body, &mut made);
+                renumber(&mut body, &ids);
+                // An equal node, or this one, may make a column already.
+                retain_columns(&mut body, |column| made.insert(column));
                 match bodies.entry(node.key) {
                     Entry::Occupied(known) => absorb(known.into_mut(), body),
                     Entry::Vacant(new) => _ = new.insert(body),
@@ -100,10 +102,10 @@ impl Graph {
     }
 }
 
-fn map_columns(body: &mut Body, ids: &[ColumnId]) {
+fn renumber(body: &mut Body, ids: &[ColumnId]) {
     let map_assignment = |assignment: &mut Assignment| {
         assignment.column = ids[assignment.column.index()];
-        map_expression(&mut assignment.value, ids);
+        assignment.value = map_columns(&assignment.value, |column| ids[column.index()]);
     };
     match body {
         Body::Operation(operation) | Body::Merging(operation) => {
@@ -115,19 +117,6 @@ fn map_columns(body: &mut Body, ids: &[ColumnId]) {
             renamed.iter_mut().for_each(map_assignment);
         }
     }
-}
-
-fn map_expression(expr: &mut Expr, ids: &[ColumnId]) {
-    expr.transform(&mut |part| {
-        if let Expr::Column(column) = part {
-            *column = ids[column.index()];
-        }
-    });
-}
-
-/// Leaves out the columns that an equal node, or this one, makes already.
-fn keep_new_columns(body: &mut Body, made: &mut FxHashSet<ColumnId>) {
-    retain_columns(body, |column| made.insert(column));
 }
 
 /// Has a merging node or an alias make only some of its columns.

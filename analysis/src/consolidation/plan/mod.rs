@@ -66,7 +66,11 @@ impl Plan {
     }
 
     pub(super) fn steps_of(&self, name: &str) -> impl Iterator<Item = StepId> {
-        self.flow.step_ids().filter(move |id| self.used_by(*id).binary_search_by(|it| (**it).cmp(name)).is_ok())
+        self.flow.step_ids().filter(move |id| self.is_used_by(*id, name))
+    }
+
+    fn is_used_by(&self, step: StepId, name: &str) -> bool {
+        self.used_by(step).binary_search_by(|it| (**it).cmp(name)).is_ok()
     }
 
     pub(super) fn integration(&self, name: &str) -> Integration {

@@ -3,12 +3,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use braid_schema::{Flow, JoinKind, Operation, StepId, StepKind, Topology};
+use braid_schema::{Flow, Operation, StepId, StepKind, Topology};
 use fixedbitset::FixedBitSet;
 
 use super::{Note, Plan};
 use crate::consolidation::Requirement;
 use crate::consolidation::requirement::dataset_key;
+use crate::cost::is_inner_join;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Rewrite {
@@ -93,7 +94,7 @@ impl Plan {
     /// How the requirement's steps meet those of others.
     fn matches(&self, name: &str) -> BTreeSet<Rewrite> {
         let topology = self.flow.topology();
-        let is_own = |step: StepId| self.used_by(step).binary_search_by(|it| (**it).cmp(name)).is_ok();
+        let is_own = |step: StepId| self.is_used_by(step, name);
         let has = |step: StepId, mark: fn(&Note) -> bool| self.notes.get(&self.keys[step.index()]).is_some_and(mark);
         let mut matches = BTreeSet::new();
         // For each of its steps, the users for which a residual filter follows.
@@ -142,8 +143,7 @@ impl<'a> Survey<'a> {
     }
 
     fn inner_joins(&self) -> impl Iterator<Item = u64> {
-        let is_inner =
-            |it: &StepId| matches!(self.flow.step(*it).operation, Operation::Join { kind: JoinKind::Inner, .. });
+        let is_inner = |step: &StepId| is_inner_join(&self.flow.step(*step).operation);
         self.flow.step_ids().filter(is_inner).map(|step| self.datasets[step.index()])
     }
 }

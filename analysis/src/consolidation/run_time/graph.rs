@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use braid_schema::{Column, ColumnId, DatasetKey, Edge, EdgeKind, Expr, Operation, Step, StepId};
+use braid_schema::{Column, ColumnId, Dataset, DatasetKey, Edge, EdgeKind, Expr, Operation, Step, StepId, Topology};
 
 use crate::consolidation::Plan;
 use crate::consolidation::key::Key;
-use crate::consolidation::lower::feeds_scaling;
 use crate::cost::time::{self, Work};
 use crate::cost::{
     Columns, Operator, RowEstimator, Statistics, is_inner_join, needed_inputs, outer_columns, without_unneeded,
 };
+use crate::rewrite::feeds_scaling;
 
 pub(super) struct Graph<'a> {
     pub nodes: Vec<Node>,
@@ -77,45 +77,8 @@ impl<'a> Graph<'a> {
             estimator: RowEstimator::new(statistics),
         };
         graph.nodes.iter_mut().zip(feeds_scaling(flow, &topology)).for_each(|(node, feeds)| node.feeds_scaling = feeds);
-        let mut writers: BTreeMap<DatasetKey, BTreeSet<&Arc<str>>> = BTreeMap::new();
-        for id in flow.step_ids() {
-            for dataset in flow.step(id).operation.datasets_written() {
-                writers.entry(dataset.key()).or_default().extend(plan.used_by(id));
-            }
-        }
-        let mut is_ordered = vec![false; flow.steps.len()];
-        for edge in flow.edges.iter().filter(|edge| edge.kind != EdgeKind::Data) {
-            is_ordered[edge.from.index()] = true;
-            // Every copy of a source can wait for the writers that the source waits for.
-            is_ordered[edge.to.index()] |=
-                edge.back || !matches!(flow.step(edge.to).operation, Operation::Source { .. });
-        }
-        // What merges streams in an unknown way may rely on their having the same columns, which copies would not.
-        let mut feeds_merge = vec![false; flow.steps.len()];
-        for &id in topology.order().iter().rev() {
-            let inputs = topology.inputs(id);
-            let merges =
-                inputs.len() > 1 && matches!(flow.step(id).operation, Operation::Call(_) | Operation::Opaque(_));
-            if merges || feeds_merge[id.index()] {
-                inputs.iter().for_each(|edge| feeds_merge[edge.from.index()] = true);
-            }
-        }
-        for &id in topology.order() {
-            let Step { operation, disabled, settings, .. } = flow.step(id);
-            let is_steady = |dataset: &braid_schema::Dataset| {
-                let is_written = |writers: &BTreeSet<_>| plan.used_by(id).iter().any(|user| writers.contains(user));
-                dataset.is_lasting() && !writers.get(&dataset.key()).is_some_and(is_written)
-            };
-            let is_fixed =
-                |expr: &Expr| expr.is_deterministic() && !expr.descendants().any(|it| matches!(it, Expr::Variable(_)));
-            let is_tied =
-                is_ordered[id.index()] || feeds_merge[id.index()] || matches!(operation, Operation::Router { .. });
-            graph[id].is_pure = !(*disabled || is_tied || operation.has_side_effect())
-                && settings.is_empty()
-                && operation.datasets_read().iter().all(is_steady)
-                && operation.expressions().iter().all(|(_, expr)| is_fixed(expr));
-            graph.settle(id);
-        }
+        graph.nodes.iter_mut().zip(purity(plan, &topology)).for_each(|(node, is_pure)| node.is_pure = is_pure);
+        topology.order().iter().for_each(|id| graph.settle(*id));
         graph
     }
 
@@ -274,6 +237,48 @@ impl IndexMut<StepId> for Graph<'_> {
     fn index_mut(&mut self, id: StepId) -> &mut Node {
         &mut self.nodes[id.index()]
     }
+}
+
+/// For each step of a plan, whether it [is pure](Node::is_pure).
+fn purity(plan: &Plan, topology: &Topology<'_>) -> Vec<bool> {
+    let flow = plan.graph();
+    let mut writers: BTreeMap<DatasetKey, BTreeSet<&Arc<str>>> = BTreeMap::new();
+    for id in flow.step_ids() {
+        for dataset in flow.step(id).operation.datasets_written() {
+            writers.entry(dataset.key()).or_default().extend(plan.used_by(id));
+        }
+    }
+    let mut is_ordered = vec![false; flow.steps.len()];
+    for edge in flow.edges.iter().filter(|edge| edge.kind != EdgeKind::Data) {
+        is_ordered[edge.from.index()] = true;
+        // Every copy of a source can wait for the writers that the source waits for.
+        is_ordered[edge.to.index()] |= edge.back || !matches!(flow.step(edge.to).operation, Operation::Source { .. });
+    }
+    // What merges streams in an unknown way may rely on their having the same columns, which copies would not.
+    let mut feeds_merge = vec![false; flow.steps.len()];
+    for &id in topology.order().iter().rev() {
+        let inputs = topology.inputs(id);
+        let merges = inputs.len() > 1 && matches!(flow.step(id).operation, Operation::Call(_) | Operation::Opaque(_));
+        if merges || feeds_merge[id.index()] {
+            inputs.iter().for_each(|edge| feeds_merge[edge.from.index()] = true);
+        }
+    }
+    let is_pure = |id: StepId| {
+        let Step { operation, disabled, settings, .. } = flow.step(id);
+        let is_steady = |dataset: &Dataset| {
+            let is_written = |writers: &BTreeSet<_>| plan.used_by(id).iter().any(|user| writers.contains(user));
+            dataset.is_lasting() && !writers.get(&dataset.key()).is_some_and(is_written)
+        };
+        let is_fixed =
+            |expr: &Expr| expr.is_deterministic() && !expr.descendants().any(|it| matches!(it, Expr::Variable(_)));
+        let is_tied =
+            is_ordered[id.index()] || feeds_merge[id.index()] || matches!(operation, Operation::Router { .. });
+        !(*disabled || is_tied || operation.has_side_effect())
+            && settings.is_empty()
+            && operation.datasets_read().iter().all(is_steady)
+            && operation.expressions().iter().all(|(_, expr)| is_fixed(expr))
+    };
+    flow.step_ids().map(is_pure).collect()
 }
 
 /// All that is upstream of the ends, each after its inputs, and a first input's steps before a second's.

@@ -7,12 +7,13 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use braid_schema::{DatasetKind, Expr, JoinKind, Operation, Operator};
+use braid_schema::{Expr, JoinKind, Operation, Operator};
 use rayon::prelude::*;
 
 use super::obstacles::{Obstacle, Obstacles, Party};
 use crate::Cancel;
 use crate::consolidation::key::{Key, key};
+use crate::consolidation::requirement::dataset_key;
 use crate::consolidation::{MultiFlow, Requirement};
 
 /// More flows than these form several groups.
@@ -116,12 +117,10 @@ fn pieces(requirement: &Requirement) -> BTreeSet<(usize, Key)> {
         let size = inputs.iter().fold(1, |size: usize, input| size.saturating_add(input.size));
         let parts = match operation {
             Operation::Source { dataset, .. } => {
-                let is_data = dataset.is_lasting() && dataset.kind != DatasetKind::Variable;
-                if !is_data || requirement.footprint().writes(dataset) {
+                if !dataset.is_stored() || requirement.footprint().writes(dataset) {
                     continue;
                 }
-                let dataset = dataset.key();
-                vec![key((dataset.namespace, dataset.name))]
+                vec![dataset_key(dataset)]
             }
             Operation::Values { .. } => continue,
             Operation::Filter { .. }

@@ -1,3 +1,5 @@
+//! Which flows form a group, and what stands in its way.
+
 use std::sync::Arc;
 
 use braid_schema::{Call, Edge, Flow, Operation, Step, StepId};

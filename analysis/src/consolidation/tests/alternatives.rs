@@ -1,3 +1,5 @@
+//! A requirement's alternatives, their ranks, and picks among them.
+
 use std::sync::Arc;
 
 use expect_test::{Expect, expect};

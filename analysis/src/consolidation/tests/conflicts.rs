@@ -1,3 +1,5 @@
+//! Which writers and readers can run as one flow.
+
 use expect_test::{Expect, expect};
 
 use super::{multi_flow, requirement, requirements};

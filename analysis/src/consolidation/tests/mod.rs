@@ -1,3 +1,5 @@
+//! A small shop, and scripts over it as flows and as requirements.
+
 mod alternatives;
 mod conflicts;
 pub(crate) mod differential;

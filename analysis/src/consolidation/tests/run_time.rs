@@ -2,17 +2,18 @@
 
 use std::sync::Arc;
 
-use braid_schema::{Dataset, Flow};
+use braid_schema::Flow;
 use expect_test::{Expect, expect};
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::differential::check_flow;
+use super::differential::{check_flow, seeds};
 use super::{filling_tables, multi_flow, queries, requirements};
 use crate::consolidation::run_time::replan;
 use crate::consolidation::{CostModel, Plan, Planner, RunTime};
-use crate::cost::{DatasetStatistics, Statistics, Storage};
+use crate::cost::tests::statistics;
+use crate::cost::{Statistics, Storage};
 
 /// Fuses all that can be fused, whatever it costs.
 #[derive(Debug)]
@@ -29,14 +30,10 @@ impl CostModel for Eager {
 }
 
 fn shop(mut of_table: impl FnMut(u64) -> (u64, Storage)) -> Statistics {
-    let entry = |(name, rows)| {
+    statistics(&[("customer", 100_000), ("orders", 1_000_000), ("item", 5_000_000)].map(|(name, rows)| {
         let (rows, storage) = of_table(rows);
-        (
-            Dataset::table(Dataset::DEFAULT_NAMESPACE, name).key(),
-            DatasetStatistics { rows: Some(rows), storage: Some(storage) },
-        )
-    };
-    [("customer", 100_000), ("orders", 1_000_000), ("item", 5_000_000)].into_iter().map(entry).collect()
+        (name, rows, storage)
+    }))
 }
 
 fn merged(scripts: &[String], model: impl CostModel + 'static) -> Flow {
@@ -158,7 +155,7 @@ fn varied(query: &str, rng: &mut ChaCha8Rng) -> String {
 
 #[test]
 fn whatever_is_fused_stored_or_copied_the_rows_stay_the_same() {
-    for seed in 0..std::env::var("SEEDS").map_or(50, |it| it.parse().unwrap()) {
+    for seed in seeds(50) {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
         let originals = [queries::query(&mut rng), queries::query(&mut rng)];
         let queries: Vec<_> =

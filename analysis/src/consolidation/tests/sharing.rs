@@ -1,3 +1,5 @@
+//! Which steps requirements share.
+
 use std::sync::Arc;
 
 use braid_schema::{Operation, StepKind};

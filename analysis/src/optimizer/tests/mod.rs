@@ -1,3 +1,5 @@
+//! Drawn flows and made-up runs, from which the tests get their facts.
+
 mod differential;
 mod monitor;
 mod rules;
@@ -15,6 +17,7 @@ use super::prices::Prices;
 use super::search::Decisions;
 use super::{Facts, Optimization, Problem};
 use crate::Cancel;
+use crate::cost::tests::{assert_close, step_named};
 use crate::cost::{Engine, Measured, Model, Statistics};
 use crate::statistics::{Observation, PathCount, Run, Settings, Summary};
 
@@ -88,16 +91,13 @@ fn compare(column: ColumnId, operator: Operator, value: i32) -> Expr {
     Expr::binary(operator, Expr::Column(column), Expr::number(value))
 }
 
-fn step(flow: &Flow, name: &str) -> StepId {
-    flow.step_ids().find(|id| flow.step(*id).name == name).unwrap()
-}
-
 /// The rows and seconds of steps by name. Every other step takes no time.
 fn run(flow: &Flow, steps: &[(&str, u64, f64)]) -> Run {
     let idle = || Observation { seconds: Some(0.0), ..Observation::default() };
     let mut run = Run { steps: flow.step_ids().map(|id| (id.0, idle())).collect(), ..Run::default() };
     for &(name, rows, seconds) in steps {
-        run.steps.insert(step(flow, name).0, Observation { rows_out: Some(rows), seconds: Some(seconds), ..idle() });
+        run.steps
+            .insert(step_named(flow, name).0, Observation { rows_out: Some(rows), seconds: Some(seconds), ..idle() });
     }
     run
 }
@@ -182,9 +182,4 @@ fn permutations<T: Clone>(items: &[T]) -> Vec<Vec<T>> {
         rest.into_iter().map(move |rest| [&items[first..=first], &rest].concat())
     };
     if items.is_empty() { vec![Vec::new()] } else { (0..items.len()).flat_map(starting_with).collect() }
-}
-
-#[track_caller]
-fn assert_close(found: f64, expected: f64) {
-    assert!((found - expected).abs() <= 1e-4 * expected.abs(), "{found} is not {expected}");
 }

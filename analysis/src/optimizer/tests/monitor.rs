@@ -1,3 +1,5 @@
+//! When a monitor optimizes again, and how much it searches then.
+
 use super::vectors::filters;
 use super::*;
 use crate::optimizer::{Advised, Monitor, Policy, Trigger};

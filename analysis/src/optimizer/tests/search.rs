@@ -13,7 +13,7 @@ use crate::optimizer::optimize;
 fn least(flows: &[Flow], run: &Run, engine: Engine) -> f64 {
     let measured = summarize(&flows[0], run, engine).1;
     let seconds = |flow: &Flow| {
-        let origins: Vec<_> = flow.steps.iter().map(|it| Some(step(&flows[0], &it.name))).collect();
+        let origins: Vec<_> = flow.steps.iter().map(|it| Some(step_named(&flows[0], &it.name))).collect();
         price(flow, &Model::new(&Statistics::default(), &measured.mapped(&origins), engine)).seconds()
     };
     flows.iter().map(seconds).fold(f64::INFINITY, f64::min)

@@ -49,7 +49,7 @@ fn switch(taken_by_a: u64, is_computed: bool) -> (Flow, Optimization) {
     }
     let flow = canvas.finish();
     let mut run = run(&flow, &[("in", 100, 0.0), ("switch", 100, 30.0 * (2.0 - taken_by_a as f64 / 100.0))]);
-    count_paths(&mut run, step(&flow, "switch"), &[("a", taken_by_a), ("b", 100 - taken_by_a)]);
+    count_paths(&mut run, step_named(&flow, "switch"), &[("a", taken_by_a), ("b", 100 - taken_by_a)]);
     let found = optimized(&flow, &run);
     (flow, found)
 }
@@ -102,7 +102,7 @@ fn selections(order: &[&str]) -> (Flow, Optimization) {
     let flow = canvas.finish();
     let mut run = run(&flow, &steps);
     let reaching = steps.iter().find(|it| it.0 == "Z").unwrap().1;
-    count_paths(&mut run, step(&flow, "Z"), &[("a", reaching / 20)]);
+    count_paths(&mut run, step_named(&flow, "Z"), &[("a", reaching / 20)]);
     let found = optimum(&flow, facts(&flow, &run, Engine::NestedLoop));
     (flow, found)
 }
@@ -132,7 +132,7 @@ fn vector_11_a_distinct_union_merges_unless_one_side_is_small() {
         let both = (r + s) as f64;
         let run = run(&flow, &[("R", r, 0.0), ("S", s, 0.0), ("union", r + s, both), ("distinct", u, plain - both)]);
         let found = optimum(&flow, facts(&flow, &run, Engine::NestedLoop));
-        assert_eq!(found.prices.pace(step(&flow, "distinct")), crate::optimizer::prices::Pace::Timed(1.0));
+        assert_eq!(found.prices.pace(step_named(&flow, "distinct")), crate::optimizer::prices::Pace::Timed(1.0));
         let condition = &found.conditions()[0];
         assert_close(condition.left, f64::min(plain, sorted));
         assert_close(condition.right, f64::max(plain, sorted));

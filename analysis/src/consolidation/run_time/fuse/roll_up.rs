@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use braid_schema::{Column, ColumnId, DataType, Expr, Measure, Operation, Operator, StepId};
 
 use super::{Fuser, Renaming, is_fusable};
-use crate::consolidation::lower::roll_up;
+use crate::rewrite::roll_up;
 
 /// How many nodes upstream a column's derivation is looked for, to learn its type.
 const MAX_DERIVATIONS: usize = 8;

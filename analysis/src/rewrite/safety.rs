@@ -1,4 +1,7 @@
-//! Errors that the form of an expression does not show: integers that overflow, and texts that an engine converts.
+//! Which expressions may be worked out for other rows than those they were written for.
+//!
+//! Some errors show in the form of an expression. Others need types: integers that overflow, and texts that an engine
+//! converts.
 
 use braid_schema::{Column, DataType, Expr, Flow, Literal, Operation, Operator};
 
@@ -24,6 +27,32 @@ const TO_TEXT: &[&str] = &[
 const CALCULATING: &[&str] = &["abs", "ceil", "date_trunc", "extract", "floor", "round", "sign"];
 /// and those that give one of their arguments.
 const CHOOSING: &[&str] = &["coalesce", "greatest", "least", "nullif"];
+
+/// Whether it may be worked out even for rows that a filter has kept from it.
+pub(crate) fn is_safe(columns: &[Column], expr: &Expr) -> bool {
+    is_movable(expr) && !may_be_guarded(columns, expr)
+}
+
+/// Whether a condition may be tested on other rows than those it was written for.
+pub(crate) fn is_movable(condition: &Expr) -> bool {
+    condition.is_deterministic() && !fails_on_some_row(condition) && condition.outer_columns().next().is_none()
+}
+
+/// Like [`Expr::can_fail`], but a literal interval such as `interval(3, 'month')` is safe.
+pub(crate) fn fails_on_some_row(expr: &Expr) -> bool {
+    if !expr.can_fail() {
+        return false;
+    }
+    let mut rest = expr.clone();
+    rest.transform(&mut |part| {
+        if matches!(part, Expr::Function { name, arguments, .. }
+            if name == "interval" && arguments.iter().all(|argument| matches!(argument, Expr::Literal(_))))
+        {
+            *part = Expr::Literal(Literal::Null);
+        }
+    });
+    rest.can_fail()
+}
 
 /// Whether a filter may be keeping it from an error: it has arithmetic that may be on integers, calculates with a text, or
 /// compares or mixes a text with a value of another type.
