@@ -6,7 +6,7 @@ from functools import cache
 
 import pytest
 from braid import Braid, serve
-from engines import DEFINITIONS, TABLES, Duckdb, Engine, Sqlite, postgres, spark
+from engines import DEFINITIONS, TABLES, Duckdb, Engine, EngineOf, Sqlite, postgres, spark
 
 
 @pytest.fixture(scope="session")
@@ -17,7 +17,7 @@ def braid() -> Iterator[Braid]:
 
 
 @pytest.fixture(scope="session")
-def engine_of() -> Iterator[Callable[[str], Engine]]:
+def engine_of() -> Iterator[EngineOf]:
     starts: dict[str, Callable[[], AbstractContextManager[Engine]]] = {
         "DUCKDB": lambda: nullcontext(Duckdb()),
         "POSTGRES": postgres,

@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
@@ -91,9 +91,9 @@ class Engine(ABC):
     @abstractmethod
     def query(self, sql: str) -> Table: ...
 
-    @abstractmethod
     def drop(self, name: str) -> None:
         """Drops a table or view if there is one."""
+        self.run(f"DROP {kind_of(name)} IF EXISTS {name}")
 
     def read(self, table: str) -> Table:
         return self.query(f"SELECT * FROM {table}")
@@ -115,6 +115,10 @@ class Engine(ABC):
         return "NULL" if value is None else str(value)
 
 
+# The fixture that gives the engine of a dialect.
+EngineOf = Callable[[str], Engine]
+
+
 class Duckdb(Engine):
     dialect = "DUCKDB"
 
@@ -127,9 +131,6 @@ class Duckdb(Engine):
     def query(self, sql: str) -> Table:
         found = self.connection.execute(sql)
         return Table.of([column[0] for column in found.description], found.fetchall())
-
-    def drop(self, name: str) -> None:
-        self.run(f"DROP {kind_of(name)} IF EXISTS {name}")
 
 
 class Sqlite(Engine):
@@ -146,9 +147,6 @@ class Sqlite(Engine):
         columns = [str(column[1]) for column in self.connection.execute("PRAGMA table_info(asked)")]
         self.run("DROP VIEW asked")
         return Table.of(columns, self.connection.execute(sql).fetchall())
-
-    def drop(self, name: str) -> None:
-        self.run(f"DROP {kind_of(name)} IF EXISTS {name}")
 
 
 class Postgres(Engine):
@@ -183,9 +181,6 @@ class Spark(Engine):
     def query(self, sql: str) -> Table:
         found = self.session.sql(sql)
         return Table.of(found.columns, found.collect())
-
-    def drop(self, name: str) -> None:
-        self.run(f"DROP {kind_of(name)} IF EXISTS {name}")
 
     def create(self, table: str) -> str:
         return super().create(table).replace("TEXT", "STRING").replace(" PRECISION", "") + " USING parquet"

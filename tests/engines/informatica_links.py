@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-Origin = tuple[str | None, str, bool] | None
+from links import Link, Origin, not_copied
 
 DEFINITIONS = {"Source Definition": "SOURCE", "Target Definition": "TARGET", "Mapplet": "MAPPLET"}
 FILE_TYPES = {"Flat File", "VSAM", "PWX_SEQ_NRDB2"}
@@ -158,7 +158,7 @@ class Mapping:
                     origins |= self.computed(instance, ports[word], seen)
         if code.strip().lower() in ports:
             return origins
-        return {origin and (origin[0], origin[1], False) for origin in origins}
+        return not_copied(origins)
 
     def returned(self, lookup: str) -> set[Origin]:
         """The origins of what an unconnected lookup returns."""
@@ -170,7 +170,7 @@ class Mapping:
         return {None}
 
 
-def links(root: Element) -> Iterator[tuple[str, tuple[str | None, str], set[Origin]]]:
+def links(root: Element) -> Iterator[Link]:
     """The mapping, the column and the origins of each connected target port."""
     for folder in root.iter("FOLDER"):
         for element in folder.findall("MAPPING"):

@@ -29,9 +29,7 @@ PREFIX = "estate"
 # Where Visual Studio leaves copies of a project's packages.
 BUILD_FOLDERS = {"bin", "obj"}
 
-# Each tool and its reader, by the root element of its files. A reader yields a flow's name, a target `(table, column)`
-# and that target's origins. An origin is `(table, column, copied)`, or None where the reader cannot follow. A table is
-# "" for a file, and None if the file does not spell out its name.
+# Each tool and its reader, by the root element of its files.
 READERS = {
     "POWERMART": ("Informatica", informatica_links.links),
     ssis_links.EXECUTABLE: ("SSIS", ssis_links.links),

@@ -8,14 +8,14 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
 import duckdb
-from braid import Braid, serve
+from braid import OBJECTIVES, Braid, serve
 from tpch_variants import variants
 
 ALL = list(range(1, 23))
@@ -45,15 +45,11 @@ class Bench:
         self.multi_flows += 1
         multi_flow = f"m{self.multi_flows}"
         self.braid.integrate(multi_flow, [f"{name}.sql" for name in names])
-        query = "mutation($m: String!, $o: Objective!) { setObjective(multiFlow: $m, objective: $o) { name } }"
-        self.braid.ask(query, m=multi_flow, o=objective)
+        self.braid.set_objective(multi_flow, objective)
         return str(self.braid.multi_flow(multi_flow, "sql(dialect: DUCKDB)")["sql"])
 
     def sources(self, kind: str) -> str:
         return "".join(f"CREATE {kind} {table} AS {query};" for table, query in self.files.items())
-
-    def set_storage(self, storage: str, counts: Mapping[str, int]) -> None:
-        self.braid.run("rows", *(f"{table}={rows}" for table, rows in counts.items()), "--storage", storage)
 
     def times(
         self, connect: Callable[[], AbstractContextManager[Connection]], names: list[str], *scripts: str
@@ -101,9 +97,9 @@ def main() -> None:
         tables.execute(bench.sources("TABLE"))
         counts = {table: tables.execute(f"SELECT count(*) FROM {table}").fetchall()[0][0] for table in files}
         if "files" in arguments.parts:
-            bench.set_storage("file", counts)
+            braid.set_sizes(counts, "FILE")
             on_files(bench)
-        bench.set_storage("table", counts)
+        braid.set_sizes(counts, "TABLE")
         if "tables" in arguments.parts:
             on_tables(bench, tables, [rng.sample(ALL, rng.randint(2, 8)) for _ in range(arguments.subsets)])
         if "variants" in arguments.parts:
@@ -115,7 +111,7 @@ def on_files(bench: Bench) -> None:
     for numbers in PAPER, ALL:
         names = [name(number) for number in numbers]
         views, separate = bench.sources("VIEW"), bench.separate(names)
-        merged = [views + bench.merged(names, objective) for objective in ("FEWEST_STEPS", "RUN_TIME")]
+        merged = [views + bench.merged(names, objective) for objective in OBJECTIVES]
         base, *others = bench.times(duckdb.connect, names, views + separate, bench.sources("TABLE") + separate, *merged)
         shares = zip(["each file loaded once", "fewest steps", "run time"], others, strict=True)
         print(f"  {len(names)} queries, {base:.2f} s:", ", ".join(f"{label} {it / base:.3f}" for label, it in shares))

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element
 
-Origin = tuple[str | None, str, bool] | None
+from links import Link, Origin, not_copied
 
 DTS = "{www.microsoft.com/SqlServer/Dts}"
 EXECUTABLE = f"{DTS}Executable"
@@ -130,7 +130,7 @@ class Pipeline:
             origins = self.entering(inputs[0], map(bare, REFERENCE.findall(STRING.sub("", expression))))
             if REFERENCE.fullmatch(expression.strip()):
                 return origins
-            return {origin and (origin[0], origin[1], False) for origin in origins}
+            return not_copied(origins)
         if (name := setting(column, "CopyFromReferenceColumn")) and is_a(component, "Lookup"):
             is_cached = setting(component, "ConnectionType") == "1"
             return {(None, name, True) if is_cached else selected(setting(component, "SqlCommand"), name)}
@@ -171,7 +171,7 @@ def data_flows(parent: Element, path: tuple[str, ...] = ()) -> Iterator[tuple[tu
             yield from data_flows(child, (*path, task_setting(child, "ObjectName")))
 
 
-def links(root: Element) -> Iterator[tuple[str, tuple[str | None, str], set[Origin]]]:
+def links(root: Element) -> Iterator[Link]:
     """The data flow, the column and the origins of each mapped destination column."""
     flows = list(data_flows(root))
     namesakes = Counter(path[-1] for path, _ in flows)

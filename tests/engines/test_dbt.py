@@ -3,13 +3,13 @@
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 import pytest
 from braid import Braid, Refused
 from case import read_cases
-from engines import TABLES, Duckdb, Engine, Postgres, Table
+from engines import TABLES, Duckdb, EngineOf, Postgres, Table
 
 [CASE] = read_cases("dbt.sql", "POSTGRES")
 SCHEMA = '"{# odd #} Schema"'
@@ -25,7 +25,7 @@ SET_UP = f"""
 
 
 @pytest.fixture(scope="module")
-def expected(braid: Braid, engine_of: Callable[[str], Engine]) -> dict[str, Table]:
+def expected(braid: Braid, engine_of: EngineOf) -> dict[str, Table]:
     braid.ingest(CASE.files(), CASE.dialect)
     braid.integrate(CASE.name, CASE.files())
     again = f'DROP VIEW v1; DROP TABLE r1, r2, r3, r6, {SCHEMA}."{{% É: #1 %}}.😀";'
@@ -50,9 +50,7 @@ def test_on_duckdb(expected: dict[str, Table], braid: Braid, tmp_path: Path) -> 
     assert CASE.read(Duckdb(path)) == expected
 
 
-def test_on_postgres(
-    expected: dict[str, Table], braid: Braid, engine_of: Callable[[str], Engine], tmp_path: Path
-) -> None:
+def test_on_postgres(expected: dict[str, Table], braid: Braid, engine_of: EngineOf, tmp_path: Path) -> None:
     engine = engine_of("POSTGRES")
     assert isinstance(engine, Postgres)
     CASE.reset(engine)

@@ -1,6 +1,6 @@
 """Kettle's steps and files, exported, give the rows that the tool's documentation says they give."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from xml.sax.saxutils import escape
@@ -8,9 +8,7 @@ from xml.sax.saxutils import escape
 import pytest
 from braid import Braid, Refused
 from case import DIALECTS
-from engines import Engine, Table
-
-EngineOf = Callable[[str], Engine]
+from engines import Engine, EngineOf, Table
 
 
 def xml(**settings: object) -> str:

@@ -1,14 +1,13 @@
 """SQL that was written for one engine, exported for each of them, gives the rows that it gave at home."""
 
 import re
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
 import pytest
 from braid import OBJECTIVES, Braid, Refused, serve
 from case import DIALECTS, Case, read_cases
-from engines import DEFINITIONS, Engine, Table
+from engines import DEFINITIONS, Engine, EngineOf, Table
 
 CASES = [case for dialect in DIALECTS for case in read_cases(f"{dialect.lower()}.sql", dialect)]
 
@@ -50,7 +49,7 @@ def scripts(case: Case, braid: Braid, field: str) -> set[str]:
 
 @pytest.mark.parametrize("dialect", DIALECTS)
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
-def test_script(case: Case, dialect: str, engine_of: Callable[[str], Engine]) -> None:
+def test_script(case: Case, dialect: str, engine_of: EngineOf) -> None:
     found = exports(case)[dialect]
     if dialect in case.refused_by:
         assert re.match(r'step ".+" cannot be written in ', str(found))
@@ -62,7 +61,7 @@ def test_script(case: Case, dialect: str, engine_of: Callable[[str], Engine]) ->
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
-def test_names_stay_names(dialect: str, braid: Braid, engine_of: Callable[[str], Engine]) -> None:
+def test_names_stay_names(dialect: str, braid: Braid, engine_of: EngineOf) -> None:
     # Spark's catalog allows only letters, digits and `_` in a table's name.
     table = "Mixed" if dialect == "SPARK" else "My.Table; --"
     column = 'it\'s a "b", `c`.d'
@@ -75,9 +74,7 @@ def test_names_stay_names(dialect: str, braid: Braid, engine_of: Callable[[str],
 
 
 @pytest.mark.parametrize("dialect", ["DUCKDB", "SPARK"])
-def test_files_that_describe_themselves(
-    dialect: str, braid: Braid, engine_of: Callable[[str], Engine], tmp_path: Path
-) -> None:
+def test_files_that_describe_themselves(dialect: str, braid: Braid, engine_of: EngineOf, tmp_path: Path) -> None:
     writing = f"""
         COPY (SELECT id, status FROM orders) TO '{tmp_path}/a.csv' (HEADER, DELIMITER '|');
         COPY (SELECT id, status FROM read_csv('{tmp_path}/a.csv') WHERE id < 9) TO '{tmp_path}/b.parquet';"""
