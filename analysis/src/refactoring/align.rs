@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::form::digest;
 use super::fragment::Place;
-use super::index::{Members, Outlined};
+use super::members::{Members, Outlined};
 use super::outline::{Likeness, Outline, links_among};
 use crate::canonical::Digest;
 
@@ -18,7 +18,7 @@ pub(super) type Marks = [Digest; 3];
 /// Moves each place, within its flow, to where more of its parts have the values of the place in the smallest flow,
 /// which had the fewest ways to be chosen. The places are in the order of their flows.
 pub(super) fn align(places: &mut [Place], likeness: Likeness, members: &Members) {
-    let outline = |place: &Place| &members[place.flow].1.outline;
+    let outline = |place: &Place| &members[place.flow].outline;
     let Some(model) = places.iter().min_by_key(|place| outline(place).parts.len()).cloned() else { return };
     let own = |position: usize| &outline(&model).parts[model.parts[position] as usize];
     let unequal = |place: &Place| {
@@ -33,7 +33,7 @@ pub(super) fn align(places: &mut [Place], likeness: Likeness, members: &Members)
             continue;
         }
         let (links, wanted, all_wanted) = &*prepared.get_or_insert_with(|| {
-            let all = marks(&members[model.flow].1);
+            let all = marks(&members[model.flow]);
             let wanted: Vec<_> = model.parts.iter().map(|part| all[*part as usize]).collect();
             let all_wanted: FxHashSet<_> = wanted.iter().map(|marks| marks[0]).collect();
             (links_among(&model.parts, &outline(&model).links), wanted, all_wanted)
@@ -41,7 +41,7 @@ pub(super) fn align(places: &mut [Place], likeness: Likeness, members: &Members)
         let beside = places[places.partition_point(|it| it.flow < place.flow)..].iter();
         let beside = beside.take_while(|it| it.flow == place.flow).filter(|it| *it != place);
         let taken: FxHashSet<_> = beside.flat_map(|it| &it.parts).collect();
-        let given = marks(&members[place.flow].1);
+        let given = marks(&members[place.flow]);
         let is_alike = |position: usize, part: usize| {
             own(position).label(likeness) == other.parts[part].label(likeness) && !taken.contains(&(part as u32))
         };

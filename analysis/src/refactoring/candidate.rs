@@ -8,8 +8,9 @@ use rustc_hash::FxHashSet;
 
 use super::form::Form;
 use super::fragment::{Cut, Fragment, Place, further_places};
-use super::index::{Hosts, Members};
+use super::members::{Hosts, Members};
 use super::outline::Part;
+use super::piece::common_start;
 use super::template::{Pieces, Template};
 use super::{Obstacle, Parameter, Refusal, saving};
 use crate::canonical::Digest;
@@ -99,7 +100,7 @@ impl Candidate {
         let (cuts, others) = (self.cuts(&hosts), self.other_places());
         let Some(first) = cuts.first() else { return Vec::new() };
         let form = Form::of(&first.piece, self.fragment.likeness.wording());
-        let started = cuts.iter().map(|cut| &cut.piece.started[..]).find(|it| !it.is_empty()).unwrap_or_default();
+        let started = common_start(cuts.iter().map(|cut| &cut.piece));
         let check = |place: &Place| {
             let host = hosts.get(place.flow);
             if let Some((_, added)) = self.outliers.iter().find(|(outlier, _)| outlier == place) {
@@ -165,5 +166,5 @@ fn first_difference<'a>(own: &'a BTreeMap<String, String>, given: &'a BTreeMap<S
 }
 
 fn occurrence(place: &Place, members: &Members) -> Occurrence {
-    Occurrence { flow: members[place.flow].0.clone(), steps: place.steps(members) }
+    Occurrence { flow: members.name(place.flow).clone(), steps: place.steps(members) }
 }

@@ -7,7 +7,8 @@ use braid_schema::{
 };
 
 use super::ParameterKind;
-use super::piece::{Outlet, Piece};
+use super::outlet::{Outlet, first_case_on};
+use super::piece::{Piece, renumber_columns};
 use crate::canonical::Digest;
 
 pub(super) struct Form {
@@ -155,21 +156,15 @@ fn columns_of_given_type(operation: &Operation) -> Vec<ColumnId> {
     }
 }
 
-/// Brings expressions to their normal form, and numbers the columns as these now mention them.
+/// Brings expressions to their normal form, and numbers the columns as these now mention them. The ports
+/// come after the first `steps`.
 fn normalize(flow: &mut Flow, steps: usize) {
-    let columns = std::mem::take(&mut flow.columns);
-    let mut moved = vec![None; columns.len()];
-    for (index, step) in flow.steps.iter_mut().enumerate() {
-        for expr in step.operation.expressions_mut() {
-            *expr = expr.normalize(&|column| columns[column.index()].name.clone());
-        }
-        step.operation.map_columns(&mut |column| {
-            *moved[column.index()].get_or_insert_with(|| {
-                flow.columns.push(columns[column.index()].clone());
-                ColumnId(flow.columns.len() as u32 - 1)
-            })
-        });
-        if let (Operation::Source { columns, .. }, true) = (&mut step.operation, index >= steps) {
+    for expr in flow.steps.iter_mut().flat_map(|step| step.operation.expressions_mut()) {
+        *expr = expr.normalize(&|column| flow.columns[column.index()].name.clone());
+    }
+    renumber_columns(flow);
+    for port in &mut flow.steps[steps..] {
+        if let Operation::Source { columns, .. } = &mut port.operation {
             columns.sort_unstable();
         }
     }
@@ -182,12 +177,11 @@ fn key(blank: &Flow) -> Digest {
     Digest::of(bytes.0)
 }
 
-/// Tools name a router's ports after the steps that they lead to, so those names are left out.
+/// Without the names of a router's ports.
 fn hash_step(step: &Step, bytes: &mut Bytes) {
     (&step.vendor_type, &step.engine, &step.settings).hash(bytes);
     let Operation::Router { routing, cases } = &step.operation else { return step.operation.hash(bytes) };
-    let first_with = |port| cases.iter().position(|case| case.port == port);
-    let cases: Vec<_> = cases.iter().map(|case| (first_with(case.port.as_str()), &case.condition)).collect();
+    let cases: Vec<_> = cases.iter().map(|case| (first_case_on(cases, &case.port), &case.condition)).collect();
     (u8::MAX, routing, cases).hash(bytes);
 }
 

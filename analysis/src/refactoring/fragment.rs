@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::candidate::Candidate;
 use super::form::{Form, digest};
 use super::host::Host;
-use super::index::{Hosts, Members};
+use super::members::{Hosts, Members};
 use super::outline::{Likeness, Part, groups, links_among};
 use super::piece::Piece;
 use super::replace::check_outputs;
@@ -46,7 +46,7 @@ struct Set<'a> {
 
 impl Place {
     pub fn steps(&self, members: &Members) -> Vec<StepId> {
-        members[self.flow].1.outline.steps(&self.parts)
+        members[self.flow].outline.steps(&self.parts)
     }
 
     pub fn cut<'a>(&'a self, hosts: &'a Hosts<'_>) -> Result<Cut<'a>, Refusal> {
@@ -101,14 +101,14 @@ impl Fragment {
 
     /// The steps that sorting its places may look at.
     pub fn work(&self, members: &Members) -> usize {
-        self.places.iter().map(|place| members[place.flow].1.flow.steps.len()).sum()
+        self.places.iter().map(|place| members[place.flow].flow.steps.len()).sum()
     }
 
     /// A candidate for each set of places that can share a subflow. If a step keeps some place out, also the smaller
     /// fragments on either side of that step.
     pub fn sort(self: Arc<Self>, hosts: &Hosts<'_>) -> (Vec<Candidate>, Vec<Fragment>) {
         let members = hosts.members;
-        if is_factored(&members[self.places[0].flow].1.flow, &self.places[0].steps(members)) {
+        if is_factored(&members[self.places[0].flow].flow, &self.places[0].steps(members)) {
             return Default::default();
         }
         let mut sets: Vec<Set<'_>> = Vec::new();
@@ -140,7 +140,7 @@ impl Fragment {
 
     /// What is left on each side of a cut ahead of the step at this position. If nothing is ahead, the step is cut off.
     fn split(&self, step: usize, members: &Members) -> Vec<Fragment> {
-        let (first, outline) = (&self.places[0].parts, &members[self.places[0].flow].1.outline);
+        let (first, outline) = (&self.places[0].parts, &members[self.places[0].flow].outline);
         let positions =
             first.iter().zip(0..).flat_map(|(part, at)| outline.parts[*part as usize].steps.iter().map(move |_| at));
         let Some(at_fault) = positions.into_iter().nth(step) else { return Vec::new() };
@@ -173,12 +173,12 @@ pub(super) fn further_places(
     flows: impl Iterator<Item = usize>,
     is_alike: impl Fn(&Part, &Part) -> bool,
 ) -> Vec<Place> {
-    let outline = &members[model.flow].1.outline;
+    let outline = &members[model.flow].outline;
     let links = links_among(&model.parts, &outline.links);
     let in_flow = |flow: usize| {
         let known = &known[known.partition_point(|place| place.flow < flow)..];
         let taken: FxHashSet<_> = known.iter().take_while(|it| it.flow == flow).flat_map(|it| &it.parts).collect();
-        let other = &members[flow].1.outline;
+        let other = &members[flow].outline;
         let fits = |own: usize, part: usize| {
             is_alike(&outline.parts[model.parts[own] as usize], &other.parts[part]) && !taken.contains(&(part as u32))
         };

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use braid_schema::{ColumnId, DatasetKind, Edge, Flow, Operation, SideEffect, StepId, Topology};
+use braid_schema::{ColumnId, DatasetKind, Edge, Flow, Operation, StepId, Topology};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::piece::is_border;
 use super::{Obstacle, Refusal};
 
 pub(super) struct Host<'a> {
@@ -166,9 +167,5 @@ impl<'a> Host<'a> {
 
 /// Ports and a job's start belong to their own flow. A call that hands rows to a flow of the estate is factored already.
 fn must_stay(operation: &Operation) -> bool {
-    match operation {
-        Operation::Pass { effect } => *effect == SideEffect::Start,
-        Operation::Call(call) => call.body.is_some(),
-        _ => operation.datasets().any(|it| it.kind == DatasetKind::Port),
-    }
+    is_border(operation) || matches!(operation, Operation::Call(call) if call.body.is_some())
 }

@@ -8,12 +8,13 @@ use braid_schema::{Edge, Flow, Opaque, Operation, Step, StepId};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::align::{Marks, align};
+use super::align::align;
 use super::candidate::Candidate;
 use super::fragment::{Fragment, Place, further_places};
 use super::host::Host;
 use super::large::LargeFlows;
 use super::maintenance_size;
+use super::members::{Hosts, Members, Outlined};
 use super::outline::{Likeness, Outline, Part};
 use super::rank::{Planned, Ranked, rank};
 use crate::Cancel;
@@ -41,22 +42,6 @@ pub struct CandidateIndex {
 
 /// All that the index needs of one flow. Building it needs no index.
 pub struct CandidateEntry(Outlined, [Option<PatternEntry>; 3]);
-
-pub(super) struct Outlined {
-    pub flow: Arc<Flow>,
-    pub outline: Outline,
-    /// By part. Only a flow with alike parts needs them.
-    pub marks: OnceLock<Vec<Marks>>,
-}
-
-/// The flows of one search, by name. Each is known by its position here.
-pub(super) type Members = Arc<[(Arc<str>, Arc<Outlined>)]>;
-
-/// The flows of one search, each prepared when it is first needed.
-pub(super) struct Hosts<'a> {
-    pub members: &'a Members,
-    hosts: Vec<OnceLock<Host<'a>>>,
-}
 
 pub struct Candidates {
     /// Best first. Those that need more parameters than they save steps come after all others.
@@ -117,7 +102,7 @@ impl CandidateIndex {
     }
 
     fn search(&self, cancel: &Cancel) -> Candidates {
-        let members: Members = self.flows.iter().map(|(name, flow)| (name.clone(), flow.clone())).collect();
+        let members = Members::new(&self.flows);
         let hosts = Hosts::new(&members);
         let (mut fragments, mut truncated) = self.fragments(&members, cancel);
         let (mut seen, mut candidates, mut work) = (FxHashSet::default(), Vec::new(), 0);
@@ -144,12 +129,13 @@ impl CandidateIndex {
 
     /// The closed patterns of any size. At a support of one they include the flows that are copies of each other.
     fn fragments(&self, members: &Members, cancel: &Cancel) -> (Vec<Fragment>, bool) {
-        let numbers: FxHashMap<_, _> = members.iter().map(|(name, _)| name).zip(0..).collect();
+        let numbers: FxHashMap<_, _> = (0..members.len()).map(|flow| (members.name(flow), flow)).collect();
         let query = PatternQuery { min_support: 1, max_steps: usize::MAX, ..PatternQuery::default() };
-        let large: Vec<_> = (0..members.len()).filter(|flow| members[*flow].1.outline.is_large()).collect();
+        let large: Vec<_> = (0..members.len()).filter(|flow| members[*flow].outline.is_large()).collect();
         let (mut fragments, mut truncated) = (Vec::new(), false);
-        let named = (!large.is_empty()).then_some(((&self.named, Likeness::AnyFields), true));
-        for ((index, likeness), is_named) in self.patterns.iter().zip(Likeness::ALL).zip([false; 2]).chain(named) {
+        let by_form = self.patterns.iter().zip(Likeness::ALL).map(|(index, likeness)| (index, likeness, false));
+        let by_name = (!large.is_empty()).then_some((&self.named, Likeness::AnyFields, true));
+        for (index, likeness, is_named) in by_form.chain(by_name) {
             let (patterns, large) = (index.patterns(query, cancel), LargeFlows::new(members, &large, likeness));
             truncated |= patterns.is_truncated();
             let patterns: Vec<_> = patterns.iter().collect();
@@ -159,8 +145,10 @@ impl CandidateIndex {
                     parts: occurrence.steps.iter().map(|part| part.0).collect(),
                 });
                 let Fragment { mut places, .. } = Fragment::new(likeness, places.collect())?;
-                let has = |is_large| places.iter().any(|place| members[place.flow].1.outline.is_large() == is_large);
-                (!is_named || has(true) && has(false)).then_some(())?;
+                let has = |is_large| places.iter().any(|place| members[place.flow].outline.is_large() == is_large);
+                if is_named && !(has(true) && has(false)) {
+                    return None;
+                }
                 // Mining told the alike parts of a large flow apart, so the fragment may have further places there.
                 let is_alike = |own: &Part, other: &Part| own.label(likeness) == other.label(likeness);
                 places.extend(further_places(&places[0], &places, members, large.that_may_hold(&places[0]), is_alike));
@@ -170,16 +158,6 @@ impl CandidateIndex {
             }));
         }
         (fragments, truncated)
-    }
-}
-
-impl<'a> Hosts<'a> {
-    pub fn new(members: &'a Members) -> Self {
-        Self { members, hosts: members.iter().map(|_| OnceLock::new()).collect() }
-    }
-
-    pub fn get(&self, flow: usize) -> &Host<'a> {
-        self.hosts[flow].get_or_init(|| Host::new(&self.members[flow].1.flow))
     }
 }
 

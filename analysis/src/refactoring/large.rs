@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::fragment::Place;
-use super::index::Members;
+use super::members::Members;
 use super::outline::{Likeness, Link, Outline};
 use crate::canonical::Digest;
 
@@ -23,7 +23,7 @@ impl<'a> LargeFlows<'a> {
     pub fn new(members: &'a Members, all: &'a [usize], likeness: Likeness) -> Self {
         let mut holders = FxHashMap::<_, Vec<_>>::default();
         for &flow in all {
-            let outline = &members[flow].1.outline;
+            let outline = &members[flow].outline;
             outline
                 .links
                 .iter()
@@ -35,7 +35,7 @@ impl<'a> LargeFlows<'a> {
 
     /// In order, those that have every type of link that a place has.
     pub fn that_may_hold(&self, place: &Place) -> impl Iterator<Item = usize> + use<'_, 'a> {
-        let outline = &self.members[place.flow].1.outline;
+        let outline = &self.members[place.flow].outline;
         let links = outline.links.iter().filter(|(from, to, _)| place.parts.contains(from) && place.parts.contains(to));
         let holders = |link| self.holders.get(&link_type(outline, link, self.likeness)).map_or(&[][..], Vec::as_slice);
         let lists: Vec<_> = links.map(holders).collect();

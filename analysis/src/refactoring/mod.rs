@@ -14,6 +14,8 @@ mod fragment;
 mod host;
 mod index;
 mod large;
+mod members;
+mod outlet;
 mod outline;
 mod piece;
 mod rank;
@@ -27,6 +29,7 @@ use braid_schema::{Expr, Flow, StepId};
 pub use candidate::{Candidate, Exclusion};
 use host::Host;
 pub use index::{CandidateEntry, CandidateIndex, Candidates};
+pub(crate) use outlet::{case_of, first_case_on};
 use piece::Piece;
 pub use rank::{Planned, Ranked};
 pub use subflow::Subflow;
@@ -119,7 +122,7 @@ pub fn extract(name: &str, title: &str, callers: &[Caller<'_>]) -> Result<Extrac
 
 /// What a flow adds to the paper's maintenance size: its steps, without a subflow's ports.
 pub fn maintenance_size(flow: &Flow) -> usize {
-    flow.steps.iter().filter(|step| !(flow.subflow && subflow::is_border(step))).count()
+    flow.steps.iter().filter(|step| !(flow.subflow && piece::is_border(&step.operation))).count()
 }
 
 /// The steps that go when each of so many occurrences becomes one call, less those of the new subflow.

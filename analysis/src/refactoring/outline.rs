@@ -5,7 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::form::{self, Form, Wording, digest};
 use super::host::Host;
-use super::piece::{Outlet, Piece};
+use super::outlet::Outlet;
+use super::piece::Piece;
 use crate::canonical::Digest;
 
 /// The most parts that one search tries in one flow.

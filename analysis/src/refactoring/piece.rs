@@ -1,12 +1,13 @@
 //! Some steps of a flow as a flow of their own, with a port wherever rows enter.
 
 use braid_schema::{
-    Call, Column, ColumnId, Dataset, Edge, EdgeKind, Expr, Field, Flow, Operation, SideEffect, Step, StepId, Target,
-    WriteMode,
+    Call, Column, ColumnId, Dataset, DatasetKind, Edge, EdgeKind, Expr, Field, Flow, Operation, SideEffect, Step,
+    StepId, Target, WriteMode,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::host::Host;
+use super::outlet::Outlet;
 
 pub(super) struct Piece<'a> {
     /// The steps in the order given, and then a source for each port, which gives the columns that the steps name.
@@ -20,40 +21,6 @@ pub(super) struct Piece<'a> {
     /// The piece's steps that control edges from outside lead to.
     pub started: Vec<StepId>,
     pub leaving: Vec<(Outlet, &'a Edge)>,
-}
-
-/// Where an edge starts, in terms that do not depend on the names of a router's ports.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct Outlet {
-    pub step: StepId,
-    pub kind: EdgeKind,
-    port: Port,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
-enum Port {
-    Case(usize),
-    Named(Option<String>),
-}
-
-impl Outlet {
-    /// That of an edge of `flow`, whose first step is called `step` here.
-    pub fn of(flow: &Flow, edge: &Edge, step: StepId) -> Self {
-        let case = match &flow.step(edge.from).operation {
-            Operation::Router { cases, .. } => cases.iter().position(|case| Some(&case.port) == edge.output.as_ref()),
-            _ => None,
-        };
-        Self { step, kind: edge.kind, port: case.map_or_else(|| Port::Named(edge.output.clone()), Port::Case) }
-    }
-
-    fn edge_to(&self, flow: &Flow, to: StepId) -> Edge {
-        let output = match (&self.port, &flow.step(self.step).operation) {
-            (Port::Case(case), Operation::Router { cases, .. }) => cases.get(*case).map(|case| case.port.clone()),
-            (Port::Named(name), _) => name.clone(),
-            (Port::Case(_), _) => None,
-        };
-        Edge { kind: self.kind, output, ..Edge::data(self.step, to, 0) }
-    }
 }
 
 impl<'a> Piece<'a> {
@@ -151,12 +118,37 @@ fn port_of(
     }
 }
 
+/// Where control enters the pieces that have a start, which is the same in all of those.
+pub(super) fn common_start<'p, 'a: 'p>(pieces: impl IntoIterator<Item = &'p Piece<'a>>) -> &'p [StepId] {
+    pieces.into_iter().map(|piece| &piece.started[..]).find(|started| !started.is_empty()).unwrap_or_default()
+}
+
+/// Numbers the columns in the order in which the steps mention them, and drops those that none does.
+pub(super) fn renumber_columns(flow: &mut Flow) {
+    let columns = std::mem::take(&mut flow.columns);
+    let mut moved = vec![None; columns.len()];
+    for step in &mut flow.steps {
+        step.operation.map_columns(&mut |column| {
+            *moved[column.index()].get_or_insert_with(|| {
+                flow.columns.push(columns[column.index()].clone());
+                ColumnId(flow.columns.len() as u32 - 1)
+            })
+        });
+    }
+}
+
+/// Whether a step of a subflow only connects it to its callers.
+pub(super) fn is_border(operation: &Operation) -> bool {
+    *operation == Operation::Pass { effect: SideEffect::Start }
+        || operation.datasets().any(|it| it.kind == DatasetKind::Port)
+}
+
 /// Completes the flow of a piece. Its ports get a wildcard for the columns that only pass through, control enters by a
 /// start, and each outlet leads to a port.
 pub(super) fn with_border(mut flow: Flow, started: &[StepId], outlets: &[Outlet]) -> Flow {
     for step in &mut flow.steps {
         if let Operation::Source { dataset, columns } = &mut step.operation
-            && dataset.kind == braid_schema::DatasetKind::Port
+            && dataset.kind == DatasetKind::Port
             && !columns.iter().any(|column| flow.columns[column.index()].is_wildcard())
         {
             columns.push(ColumnId(flow.columns.len() as u32));

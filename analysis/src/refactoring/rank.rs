@@ -10,7 +10,7 @@ use std::sync::Arc;
 use braid_schema::StepId;
 use rustc_hash::FxHashMap;
 
-use super::index::Hosts;
+use super::members::Hosts;
 use super::{Candidate, saving};
 use crate::Cancel;
 

@@ -1,10 +1,11 @@
 //! Puts calls in the place of pieces.
 
-use braid_schema::{Binding, Call, ColumnId, Edge, EdgeKind, Flow, Operation, Step, StepId};
+use braid_schema::{Binding, Call, Edge, EdgeKind, Flow, Operation, Step, StepId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::host::Host;
-use super::piece::{Outlet, Piece};
+use super::outlet::Outlet;
+use super::piece::{Piece, renumber_columns};
 use super::{Obstacle, Refusal};
 
 pub(super) struct Replacement<'a> {
@@ -94,21 +95,8 @@ pub(super) fn replace(host: &Host<'_>, calls: Vec<Replacement<'_>>, name: &str) 
     for edge in &mut flow.disabled_edges {
         (edge.from, edge.to) = (moved[edge.from.index()], moved[edge.to.index()]);
     }
-    let flow = without_unused_columns(flow.sorted_by(&places));
+    let mut flow = flow.sorted_by(&places);
+    renumber_columns(&mut flow);
     let refusal = |invalid| Refusal::new(Obstacle::OutputsMeet, format!("with a call in its place, {invalid}"));
     flow.validate().map_err(refusal).map(|()| flow)
-}
-
-fn without_unused_columns(mut flow: Flow) -> Flow {
-    let columns = std::mem::take(&mut flow.columns);
-    let mut moved = FxHashMap::default();
-    for step in &mut flow.steps {
-        step.operation.map_columns(&mut |column| {
-            *moved.entry(column).or_insert_with(|| {
-                flow.columns.push(columns[column.index()].clone());
-                ColumnId(flow.columns.len() as u32 - 1)
-            })
-        });
-    }
-    flow
 }

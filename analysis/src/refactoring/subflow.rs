@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use braid_schema::{Call, DatasetKind, Expr, Flow, Operation, SideEffect, Step, StepId, StepKind};
+use braid_schema::{Call, Expr, Flow, Operation, StepId, StepKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::form::{Form, Wording};
 use super::host::Host;
-use super::piece::{Outlet, Piece, with_border};
+use super::outlet::Outlet;
+use super::piece::{Piece, is_border, with_border};
 use super::replace::{Replacement, replace};
 use super::{Obstacle, Refusal, template};
 
@@ -25,7 +26,7 @@ pub struct Subflow<'a> {
 impl<'a> Subflow<'a> {
     /// `name` is what calls name it by. The flow is valid.
     pub fn new(name: &'a str, flow: &'a Flow) -> Self {
-        let steps: Vec<_> = flow.step_ids().filter(|step| !is_border(flow.step(*step))).collect();
+        let steps: Vec<_> = flow.step_ids().filter(|step| !is_border(&flow.step(*step).operation)).collect();
         let piece = Piece::cut(&Host::new(flow), &steps);
         let forms = [Wording::AsWritten, Wording::Normal].map(|wording| Form::of(&piece, wording));
         Self { name, flow, forms, outlets: piece.outlets(), started: piece.started }
@@ -124,11 +125,4 @@ fn identities(flow: &Flow) -> impl Iterator<Item = ((&Option<String>, &String, S
         let identity = (&step.origin, &step.name, step.kind());
         (identity, *counts.entry(identity).and_modify(|count| *count += 1).or_insert(0))
     })
-}
-
-/// Whether a step of a subflow only connects it to its callers.
-pub(super) fn is_border(step: &Step) -> bool {
-    let operation = &step.operation;
-    *operation == Operation::Pass { effect: SideEffect::Start }
-        || operation.datasets().any(|it| it.kind == DatasetKind::Port)
 }

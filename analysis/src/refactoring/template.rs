@@ -7,7 +7,7 @@ use braid_schema::{Expr, Flow, Literal, Operation, variables_in};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::form::{Form, Purpose, Slot, Wording, visit_slots};
-use super::piece::{Piece, with_border};
+use super::piece::{Piece, common_start, with_border};
 use super::{Obstacle, Parameter, Refusal};
 
 /// Some pieces, with their forms in each wording. Those are costly, so they are made once, and only if they are needed.
@@ -113,9 +113,8 @@ impl<'a> Template<'a> {
         let mut outlets: Vec<_> = pieces.iter().flat_map(Piece::outlets).collect();
         outlets.sort_unstable();
         outlets.dedup();
-        let started = pieces.iter().map(|piece| &piece.started[..]).find(|it| !it.is_empty()).unwrap_or_default();
         let parameters = self.parameters.iter().map(|parameter| (parameter.name.clone(), None)).collect();
-        Flow { title: title.to_owned(), parameters, subflow: true, ..with_border(flow, started, &outlets) }
+        Flow { title: title.to_owned(), parameters, subflow: true, ..with_border(flow, common_start(pieces), &outlets) }
     }
 }
 

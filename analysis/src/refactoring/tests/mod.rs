@@ -1,3 +1,5 @@
+//! Builds estates, carries out their plans, and checks that each caller still does what it did.
+
 mod candidates;
 mod properties;
 

@@ -74,8 +74,8 @@ fn the_plan_changes_no_lineage_across_the_estate() {
 
 #[test]
 fn planted_fragments_are_within_candidates() {
-    let (found, planted) = (candidates(&generated(120, 5)), braid_seed::generate(120, 5).fragments);
-    let estate = generated(120, 5);
+    let (estate, planted) = (generated(120, 5), braid_seed::generate(120, 5).fragments);
+    let found = candidates(&estate);
     assert!(!found.truncated && planted.len() > 3);
     for fragment in planted.iter().filter(|fragment| fragment.flows.len() > 2) {
         let mut all = found.ranked.iter().flat_map(|it| it.variants.iter().chain([&it.candidate]));
