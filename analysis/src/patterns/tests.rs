@@ -1,3 +1,5 @@
+//! Small estates and their patterns, and random ones against brute force.
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use braid_schema::{Dataset, Edge, Expr, Flow, FlowBuilder, JoinKind, Opaque, Operation, Operator, Step, StepId};

@@ -57,6 +57,11 @@ pub(super) fn measure(here: &Shape, there: &Shape, options: Options, cancel: &Ca
     outcome
 }
 
+/// Setting a search up takes time in proportion to the weight of both graphs, which the search itself does not count.
+pub(super) fn whole_work(outcome: &Outcome, whole: u64) -> u64 {
+    outcome.work + 4 * whole
+}
+
 /// One rounded division, so that equal fractions compare as equal, and 3 of 5 reaches a threshold of 0.6.
 pub(super) fn similarity(distance: u64, whole: u64) -> f64 {
     if whole == 0 { 0.0 } else { (whole - distance) as f64 / whole as f64 }

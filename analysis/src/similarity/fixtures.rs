@@ -8,6 +8,9 @@ const TABLES: &str = "
     CREATE TABLE refund (id INT, shop_id INT, net INT, tax INT);
     CREATE TABLE shop (id INT, city TEXT, opened INT, closed INT);";
 
+/// A query with a join, a calculation and two conditions.
+pub(super) const BASE: &str = "SELECT p.city, s.net + s.tax AS gross FROM sale s JOIN shop p ON s.shop_id = p.id WHERE s.net > 5 AND p.city <> 'x'";
+
 /// The flow that fills the table `report` with a query's rows.
 pub(super) fn report(query: &str) -> Flow {
     statement(&format!("CREATE TABLE report AS {query}"))

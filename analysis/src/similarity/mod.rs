@@ -18,6 +18,7 @@ mod shape;
 pub use compare::{Comparison, compare};
 pub use explain::{Change, Difference, Explanation, Link, StepSummary, explain};
 pub use ged::Algorithm;
+pub(crate) use graph::is_query_result;
 pub use graph::{Aspect, ComparisonEdge, ComparisonGraph, ComparisonNode, Mode, NodeId};
 pub use index::{Container, Containers, Entry, Hit, Query, SimilarFlows, SimilarityIndex};
 

@@ -1,12 +1,12 @@
+//! What counts in a comparison of two flows, and how it is explained.
+
 use braid_schema::{Delimited, FileFormat, Flow, Opaque, Operation};
 use expect_test::{Expect, expect};
 
-use super::fixtures::{job, report, script, statement};
+use super::fixtures::{BASE, job, report, script, statement};
 use super::shape::Shape;
 use super::*;
 use crate::Cancel;
-
-const BASE: &str = "SELECT p.city, s.net + s.tax AS gross FROM sale s JOIN shop p ON s.shop_id = p.id WHERE s.net > 5 AND p.city <> 'x'";
 
 fn similarity(here: &str, there: &str) -> f64 {
     let [here, there] = [here, there].map(|query| ComparisonGraph::of(&report(query)));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::Cancel;
-use crate::similarity::compare::{measure, most_distance, similarity};
+use crate::similarity::compare::{measure, most_distance, similarity, whole_work};
 use crate::similarity::ged::Options;
 use crate::similarity::shape::Shape;
 
@@ -51,8 +51,7 @@ fn score(here: &Shape, there: &Shape, least: f64, effort: &mut Effort, cancel: &
     let whole = here.weight() + there.weight();
     let at_most = most_distance(least, whole).filter(|at_most| here.least_distance(there) <= *at_most)?;
     let outcome = measure(here, there, Options { at_most, budget: PAIR_BUDGET, ..Options::default() }, cancel);
-    // Setting a search up takes time in proportion to the graphs, which the search itself does not count.
-    effort.add(Effort { searches: 1, work: outcome.work + 4 * whole });
+    effort.add(Effort { searches: 1, work: whole_work(&outcome, whole) });
     let [reached, most] = [outcome.distance, outcome.lower_bound].map(|distance| similarity(distance, whole));
     (outcome.lower_bound <= at_most).then_some(Score { reached, most })
 }

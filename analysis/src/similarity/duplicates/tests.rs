@@ -1,3 +1,5 @@
+//! Small estates and their clusters, and random histories against a fresh build.
+
 use braid_schema::{Edge, Flow, Opaque, Operation, Step, StepId};
 use expect_test::{Expect, expect};
 use rand::{Rng, SeedableRng};
@@ -5,11 +7,9 @@ use rand_chacha::ChaCha8Rng;
 
 use super::*;
 use crate::similarity::Mode;
-use crate::similarity::fixtures::{report, statement};
+use crate::similarity::fixtures::{BASE, report, statement};
 
 type Estate = BTreeMap<String, Flow>;
-
-const BASE: &str = "SELECT p.city, s.net + s.tax AS gross FROM sale s JOIN shop p ON s.shop_id = p.id WHERE s.net > 5 AND p.city <> 'x'";
 
 fn build(estate: &Estate, mode: Mode) -> Duplicates {
     let mut duplicates = Duplicates::default();

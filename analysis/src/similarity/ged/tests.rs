@@ -1,3 +1,5 @@
+//! Every algorithm against brute force, and on graphs that are too large or too hard for it.
+
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 

@@ -30,14 +30,14 @@ pub(super) fn clean(flow: &Flow, is_end: fn(&Step) -> bool) -> Cleaned {
 /// query is given does not count, since its author has not chosen one.
 pub(super) fn is_work(step: &Step) -> bool {
     match step.operation {
-        Operation::Target(_) if is_result(step) => false,
+        Operation::Target(_) if is_query_result(step) => false,
         Operation::Pass { .. } => is_outcome(step),
         _ => !step.disabled,
     }
 }
 
 /// Whether it is the target that a bare query is given, which is named after the query's file.
-pub(super) fn is_result(step: &Step) -> bool {
+pub(crate) fn is_query_result(step: &Step) -> bool {
     step.vendor_type.as_deref() == Some("SELECT")
         && matches!(&step.operation, Operation::Target(target) if target.dataset.kind != DatasetKind::File)
 }
@@ -110,7 +110,10 @@ fn turn_one_way_routers_into_filters(flow: &mut Flow) {
         let Operation::Router { routing: Routing::First | Routing::Every, cases } = &flow.step(step).operation else {
             return None;
         };
-        let first = cases.first().filter(|_| !topology.inputs(step).is_empty())?;
+        let (first, others) = cases.split_first().filter(|_| !topology.inputs(step).is_empty())?;
+        if others.iter().any(|case| case.port == first.port) {
+            return None;
+        }
         let is_on_first = |edge: &&Edge| edge.kind == EdgeKind::Data && edge.output.as_ref() == Some(&first.port);
         first.condition.clone().filter(|_| topology.outgoing(step).iter().all(is_on_first))
     };

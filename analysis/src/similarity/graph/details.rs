@@ -1,6 +1,6 @@
 //! What each kind of step does, as details in normal form. Step names and columns that only pass through are left out.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Debug;
 
 use braid_schema::{
@@ -9,7 +9,7 @@ use braid_schema::{
     UnionColumn, WindowFunction,
 };
 
-use super::clean::is_result;
+use super::clean::is_query_result;
 use super::columns::Columns;
 use super::mask::Mask;
 use super::phrase::Phrase;
@@ -40,7 +40,7 @@ pub(super) fn of_steps(flow: &Flow, topology: &Topology<'_>, columns: &Columns<'
     let mask = columns.mask;
     let prepared = sorts::preparing(flow, topology, columns);
     let part = |step| {
-        let mask = Mask { datasets: mask.datasets || (mask.results && is_result(flow.step(step))), ..mask };
+        let mask = Mask { datasets: mask.datasets || (mask.results && is_query_result(flow.step(step))), ..mask };
         let mut writer = Writer { step, columns, mask, is_prepared: prepared.contains(&step), part: Part::default() };
         writer.operation(&flow.step(step).operation, topology.inputs(step).len());
         writer.method_if(flow.step(step).disabled, "disabled");
@@ -215,7 +215,10 @@ impl Writer<'_> {
         if routing == Routing::Every {
             tests.sort_by(|a, b| a.0.text.cmp(&b.0.text));
         }
-        self.part.ports = cases.iter().map(|case| (case.port.clone(), "otherwise".to_owned())).collect();
+        let mut ports = BTreeMap::<&String, BTreeSet<String>>::new();
+        for case in cases.iter().filter(|case| case.condition.is_none()) {
+            ports.entry(&case.port).or_default().insert("otherwise".to_owned());
+        }
         let mut case = String::new();
         let mut previous = None;
         for (number, (phrase, port)) in (1..).zip(tests) {
@@ -223,8 +226,10 @@ impl Writer<'_> {
                 case = format!("case {number}");
             }
             self.add(Aspect::Condition, "", Phrase::plain(format!("{case}:")).clause(" ", phrase));
-            self.part.ports.insert(port.clone(), case.clone());
+            ports.entry(port).or_default().insert(case.clone());
         }
+        let names = ports.into_iter().map(|(port, cases)| (port.clone(), Vec::from_iter(cases).join(" or ")));
+        self.part.ports = names.collect();
     }
 
     fn call(&mut self, call: &Call) {

@@ -20,6 +20,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use self::clean::Cleaned;
+pub(crate) use self::clean::is_query_result;
 use self::columns::Columns;
 use self::edges::Label;
 pub(super) use self::mask::Mask;
@@ -77,7 +78,7 @@ impl<'a> Standard<'a> {
     }
 
     pub fn has_bare_query(&self) -> bool {
-        self.cleaned.flow.steps.iter().any(clean::is_result)
+        self.cleaned.flow.steps.iter().any(is_query_result)
     }
 
     pub fn graph(&self, mask: Mask) -> ComparisonGraph {

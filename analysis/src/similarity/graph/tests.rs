@@ -1,3 +1,5 @@
+//! The nodes, tokens and edges that small flows are cleaned into.
+
 use braid_schema::{Call, Edge, EdgeKind, Expr, Opaque, Operation, RouterCase, Routing, SideEffect, Step};
 use expect_test::{Expect, expect};
 use rand::SeedableRng;
@@ -130,6 +132,25 @@ fn a_router_whose_other_rows_are_only_logged_is_a_filter() {
     let log = drawn.add_step(Step::new("log", pass(SideEffect::Log)));
     drawn.edges.push(Edge { output: Some("rest".to_owned()), kind: EdgeKind::Data, ..Edge::data(filter, log, 0) });
     assert_eq!(content(&drawn), content(&written));
+}
+
+#[test]
+fn every_case_on_a_shared_port_counts() {
+    let routed = |cases: &[(&str, &str)]| {
+        let case = |&(variable, port): &(&str, &str)| RouterCase {
+            port: port.to_owned(),
+            condition: Some(Expr::Variable(variable.to_owned())),
+        };
+        let router = Operation::Router { routing: Routing::First, cases: cases.iter().map(case).collect() };
+        let mut flow = job([script("read"), router, script("a"), script("b")], &[]);
+        flow.edges.push(Edge::data(StepId(0), StepId(1), 0));
+        for (port, to) in [("a", 2), ("b", 3)].into_iter().filter(|(port, _)| cases.iter().any(|it| it.1 == *port)) {
+            flow.edges.push(Edge { output: Some(port.to_owned()), ..Edge::data(StepId(1), StepId(to), 0) });
+        }
+        content(&flow)
+    };
+    assert_ne!(routed(&[("x", "a"), ("y", "a")]), routed(&[("x", "a"), ("z", "a")]));
+    assert_ne!(routed(&[("x", "a"), ("y", "a"), ("z", "b")]), routed(&[("x", "b"), ("y", "a"), ("z", "b")]));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use super::candidates::Candidate;
 use crate::Cancel;
-use crate::similarity::compare::{measure, most_distance, similarity};
+use crate::similarity::compare::{measure, most_distance, similarity, whole_work};
 use crate::similarity::ged::{Options, Outcome};
 use crate::similarity::shape::Shape;
 
@@ -38,8 +38,7 @@ impl<'a> Judge<'a> {
         let at_most = most_distance(least, whole)?;
         let options = Options { at_most, budget: PAIR_BUDGET.min(self.budget), ..Options::default() };
         let outcome = measure(shape, &candidate.class.shape, options, self.cancel);
-        // Setting a search up takes time in proportion to the graphs, which the search itself does not count.
-        self.budget = self.budget.saturating_sub(outcome.work + 4 * whole);
+        self.budget = self.budget.saturating_sub(whole_work(&outcome, whole));
         if outcome.lower_bound < outcome.distance && outcome.lower_bound <= at_most {
             self.undecided.push((Some(candidate.number), similarity(outcome.lower_bound, whole)));
         }

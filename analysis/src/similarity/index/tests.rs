@@ -1,3 +1,5 @@
+//! The index against comparing every flow, through random histories.
+
 use braid_schema::{Edge, Opaque, Operation, Step, StepId};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;

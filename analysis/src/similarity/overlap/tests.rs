@@ -1,3 +1,5 @@
+//! The index against a scan of random bags.
+
 use std::collections::BTreeMap;
 
 use rand::{Rng, SeedableRng};
