@@ -2,67 +2,25 @@
 
 use std::collections::BTreeSet;
 
-use braid_schema::{ColumnId, Edge, EdgeKind, Flow, Operation, StepId, Topology};
+use braid_schema::{Edge, EdgeKind, Flow, Operation, StepId};
 use rustc_hash::FxHashMap;
 
+use super::budget::{Budget, upstream};
+use super::draft::Draft;
 use super::subflow::{Subflow, quoted};
 use super::unify::{Unifier, skeleton};
 use super::{Fit, SubflowFit};
-use crate::Cancel;
 use crate::canonical::has_ordered_inputs;
+use crate::refactoring::case_of;
 
-/// The steps, edges and columns that one question may look at.
-const MAX_WORK: usize = 20_000_000;
 /// The search recurses once for each step, so a larger subflow is not looked for.
 const MAX_STEPS: usize = 1_000;
-
-pub(super) struct Budget<'a> {
-    left: usize,
-    is_cut: bool,
-    cancel: &'a Cancel,
-}
-
-pub(super) struct Draft<'a> {
-    pub flow: &'a Flow,
-    pub topology: Topology<'a>,
-    pub outputs: Vec<Vec<ColumnId>>,
-    /// The last steps of its open ends.
-    pub ends: Vec<StepId>,
-    by_skeleton: FxHashMap<(&'a str, Operation), Vec<StepId>>,
-}
-
-impl<'a> Budget<'a> {
-    pub fn new(cancel: &'a Cancel) -> Self {
-        Self { left: MAX_WORK, is_cut: false, cancel }
-    }
-
-    /// False once the budget has ended.
-    pub fn spend(&mut self, work: usize) -> bool {
-        self.left = if self.cancel.is_cancelled() { 0 } else { self.left.saturating_sub(work) };
-        self.left > 0
-    }
-
-    pub fn is_spent(&self) -> bool {
-        self.left == 0 || self.is_cut
-    }
-}
-
-impl<'a> Draft<'a> {
-    pub fn new(flow: &'a Flow, ends: Vec<StepId>) -> Self {
-        let topology = flow.topology();
-        let mut by_skeleton: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for &step in topology.order().iter().filter(|step| !flow.step(**step).disabled) {
-            by_skeleton.entry((flow.step(step).label(), skeleton(flow, step))).or_default().push(step);
-        }
-        Self { flow, outputs: topology.outputs(), topology, ends, by_skeleton }
-    }
-}
 
 /// The places that hold the whole subflow, or else the open ends that hold its beginning. No two share a step.
 pub(super) fn fits(subflow: &Subflow<'_>, draft: &Draft<'_>, budget: &mut Budget<'_>) -> Vec<SubflowFit> {
     let work = subflow.work();
     if work.len() > MAX_STEPS {
-        budget.is_cut = true;
+        budget.cut();
         return Vec::new();
     }
     let alike = |step: &StepId| {
@@ -98,15 +56,6 @@ pub(super) fn fits(subflow: &Subflow<'_>, draft: &Draft<'_>, budget: &mut Budget
 /// How many of the steps do anything.
 fn weight(subflow: &Subflow<'_>, steps: &[StepId]) -> usize {
     steps.iter().filter(|step| !matches!(subflow.flow.step(**step).operation, Operation::Pass { .. })).count()
-}
-
-/// A step and all that lead to it.
-pub(super) fn upstream(topology: &Topology<'_>, step: StepId, budget: &mut Budget<'_>) -> BTreeSet<StepId> {
-    let (mut seen, mut pending) = (BTreeSet::from([step]), vec![step]);
-    while let Some(next) = pending.pop().filter(|_| budget.spend(1)) {
-        pending.extend(topology.incoming(next).iter().map(|edge| edge.from).filter(|from| seen.insert(*from)));
-    }
-    seen
 }
 
 struct Search<'a, 'b> {
@@ -270,9 +219,5 @@ impl Search<'_, '_> {
 }
 
 fn outlet<'a>(flow: &Flow, edge: &'a Edge) -> Outlet<'a> {
-    let case = match &flow.step(edge.from).operation {
-        Operation::Router { cases, .. } => cases.iter().position(|case| Some(&case.port) == edge.output.as_ref()),
-        _ => None,
-    };
-    (edge.kind, case.ok_or(edge.output.as_deref()))
+    (edge.kind, case_of(flow, edge).ok_or(edge.output.as_deref()))
 }

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use braid_schema::{Column, ColumnId, DataType, Operation, StepId};
 use rustc_hash::FxHashMap;
 
-use super::embed::{Budget, Draft};
+use super::budget::{Budget, upstream};
+use super::draft::Draft;
 use super::subflow::{Subflow, quoted};
 use super::{ColumnMatch, Fit, SubflowFit};
 
@@ -69,7 +70,7 @@ fn are_compatible(wanted: &Column, found: &Column) -> bool {
 
 fn is_called_before(subflow: &Subflow<'_>, draft: &Draft<'_>, end: StepId, budget: &mut Budget<'_>) -> bool {
     let is_call = |step: &StepId| matches!(&draft.flow.step(*step).operation, Operation::Call(call) if call.callee == **subflow.name);
-    super::embed::upstream(&draft.topology, end, budget).iter().any(is_call)
+    upstream(&draft.topology, end, budget).iter().any(is_call)
 }
 
 fn reason(subflow: &Subflow<'_>, port: &str, inputs: &[ColumnMatch], end: &str) -> String {

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use braid_schema::{Call, DatasetKind, Flow, Operation, StepId};
 use rustc_hash::FxHashMap;
 
-use super::embed::{Budget, Draft};
+use super::budget::Budget;
+use super::draft::Draft;
 use super::next::{Tally, Votes};
 use super::outline::Outline;
 use super::subflow::{Subflow, is_subflow_port};

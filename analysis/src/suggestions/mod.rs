@@ -3,6 +3,8 @@
 //! [`SuggestionIndex`] follows the estate a flow at a time. A question looks at the contexts of the draft's open ends
 //! and at the subflows, never at the other flows.
 
+mod budget;
+mod draft;
 mod embed;
 mod feed;
 mod index;

@@ -5,13 +5,12 @@ use std::collections::BTreeSet;
 use braid_schema::{Flow, Operation, Routing, SideEffect, Step, StepId, StepKind};
 use rustc_hash::FxHashMap;
 
+use crate::similarity::is_query_result;
+
 /// The most steps in a context.
 const MAX_CONTEXT: usize = 4;
 /// The most contexts of one length that a step has. Only a hub behind hubs has more, and keeps the first by their labels.
 const MAX_PATHS: usize = 64;
-
-/// The vendor type of a target that only stands for the result of a query.
-const QUERY_RESULT: &str = "SELECT";
 
 /// Without disabled steps and hops.
 pub struct Outline<'a> {
@@ -73,7 +72,7 @@ impl<'a> Outline<'a> {
         let used: BTreeSet<_> = self.flow.edges.iter().map(|edge| (edge.from, edge.output.as_deref())).collect();
         let is_result = |place: &usize| {
             let step = self.flow.step(self.steps[*place].main);
-            step.origin.is_none() && step.vendor_type.as_deref() == Some(QUERY_RESULT)
+            step.origin.is_none() && is_query_result(step)
         };
         let is_open = |drawn: &DrawnStep<'_>| match &self.flow.step(drawn.main).operation {
             Operation::Target(_) | Operation::Pass { effect: SideEffect::Abort } => false,

@@ -1,8 +1,10 @@
+//! Small estates, a draft, and what is suggested for it.
+
 use std::fmt::Write;
 use std::sync::Arc;
 
 use braid_formats::{FileSet, import, recognize_text};
-use braid_schema::Flow;
+use braid_schema::{Flow, Operation};
 use expect_test::{Expect, expect};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -197,6 +199,50 @@ fn a_step_with_another_setting_is_not_replaced() {
     assert_eq!(replaced(&draft), 1);
     draft.steps.iter_mut().find(|step| step.name == "s2").unwrap().settings.insert("collator".into(), "de".into());
     assert_eq!(replaced(&draft), 0);
+}
+
+#[test]
+fn a_file_in_another_layout_is_not_replaced() {
+    let replaces = |subflow: &[&str], draft: &[&str]| {
+        let flows = flows(&[("part.ktr", chain(subflow)), ("draft.ktr", chain(draft))]);
+        suggest(&index_of(&flows[..1]), &flows[1].1, 2).subflows.iter().any(|it| it.fit == Fit::Replaces)
+    };
+    let layout = |separator: char, names: &[&str]| {
+        let fields = names.iter().map(|name| format!("<field><name>{name}</name><type>String</type></field>"));
+        let fields = fields.collect::<Vec<_>>().concat();
+        format!(
+            "<separator>{separator}</separator><enclosure>\"</enclosure><header>Y</header><encoding>UTF-8</encoding>\
+             <fields>{fields}</fields>"
+        )
+    };
+    let read = |separator, names: &[&str]| format!("CsvInput <filename>a.csv</filename>{}", layout(separator, names));
+    let reading =
+        |draft: String| replaces(&[&read(',', &["item", "net"]), SORT, "MappingOutput"], &[&draft, SORT, WRITE]);
+    assert!(reading(read(',', &["item", "net"])) && reading(read(',', &["item"])));
+    assert!(!reading(read(';', &["item", "net"])) && !reading(read(',', &["net", "item"])));
+
+    let write = |names: &[&str]| format!("TextFileOutput <file><name>a</name></file>{}", layout(',', names));
+    let writing =
+        |draft: String| replaces(&["MappingInput", SORT, &write(&["item", "amount"])], &[ORDERS, SORT, &draft]);
+    assert!(writing(write(&["item", "amount"])) && !writing(write(&["amount", "item"])));
+}
+
+#[test]
+fn routers_differ_in_which_cases_share_a_port_and_not_in_its_name() {
+    let skeleton = |ports: [&str; 3]| {
+        let cases = ports.map(|port| braid_schema::RouterCase { port: port.to_owned(), condition: None }).into();
+        let mut flow = Flow::default();
+        let router = Operation::Router { routing: braid_schema::Routing::RoundRobin, cases };
+        let step = flow.add_step(braid_schema::Step::new("router", router));
+        super::unify::skeleton(&flow, step)
+    };
+    assert_eq!(skeleton(["a", "b", "a"]), skeleton(["x", "y", "x"]));
+    assert_ne!(skeleton(["a", "b", "a"]), skeleton(["a", "b", "b"]));
+}
+
+#[test]
+fn a_query_that_is_written_to_a_file_has_no_open_end() {
+    check(&[("draft.sql", "COPY (SELECT a FROM t WHERE a > 1) TO 'a.csv'".into())], expect![""]);
 }
 
 #[test]

@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 
 use braid_schema::{
-    Column, ColumnId, Dataset, DatasetKind, Expr, Flow, Literal, Operation, Operator, StepId, UnionColumn,
+    Column, ColumnId, Dataset, DatasetKind, Delimited, Expr, FileFormat, Flow, Literal, Operation, Operator, StepId,
+    UnionColumn,
 };
 use rustc_hash::FxHashMap;
 
 use super::ColumnMatch;
 use super::subflow::Subflow;
+use crate::refactoring::first_case_on;
 
 /// An operation without its columns, expressions and datasets. Steps that can be unified have equal skeletons.
 pub(super) fn skeleton(flow: &Flow, step: StepId) -> Operation {
@@ -36,7 +38,10 @@ fn positional_part(flow: &Flow, step: StepId) -> Operation {
         Operation::Derive { drops, .. } | Operation::Expand { drops, .. } => drops.clear(),
         Operation::Project { columns } => columns.clear(),
         Operation::Union { columns, .. } => columns.clear(),
-        Operation::Router { cases, .. } => cases.iter_mut().for_each(|case| case.port.clear()),
+        Operation::Router { cases, .. } => {
+            let firsts: Vec<_> = cases.iter().filter_map(|case| first_case_on(cases, &case.port)).collect();
+            cases.iter_mut().zip(firsts).for_each(|(case, first)| case.port = first.to_string());
+        }
         Operation::Call(call) => (call.inputs, call.outputs, call.drops, call.body, call.guessed) = Default::default(),
         Operation::Opaque(opaque) => {
             opaque.settings.values_mut().for_each(String::clear);
@@ -132,7 +137,12 @@ impl<'a> Unifier<'a> {
             (Operation::Target(own), Operation::Target(other)) => {
                 let (all, named): (Vec<_>, Vec<_>) =
                     own.fields.iter().cloned().partition(|it| it.name == Column::WILDCARD);
-                let pairs = pair(&named, &other.fields, |it| &it.name, |it| &it.name);
+                // A file takes its fields by position.
+                let pairs = if own.dataset.kind == DatasetKind::File && all.is_empty() {
+                    named.iter().zip(&other.fields).collect()
+                } else {
+                    pair(&named, &other.fields, |it| &it.name, |it| &it.name)
+                };
                 let mut unnamed = other.fields.iter().filter(|field| pairs.iter().all(|it| it.1.name != field.name));
                 pairs.len() == named.len()
                     && unnamed.all(|field| !all.is_empty() && field.value.as_column().is_some())
@@ -285,7 +295,9 @@ impl<'a> Unifier<'a> {
     }
 
     fn dataset(&mut self, own: &Dataset, other: &Dataset) -> bool {
-        self.text(&own.namespace, &other.namespace, false) && self.text(&own.name, &other.name, own.case_sensitive)
+        is_same_layout(own.format.as_deref(), other.format.as_deref())
+            && self.text(&own.namespace, &other.namespace, false)
+            && self.text(&own.name, &other.name, own.case_sensitive)
     }
 
     /// Each `${variable}` of the pattern takes the text up to what follows it there.
@@ -313,6 +325,17 @@ impl<'a> Unifier<'a> {
         }
         folded[at..] == fold(pattern)
     }
+}
+
+/// The subflow may read more of a line's fields than the draft does.
+fn is_same_layout(own: Option<&FileFormat>, other: Option<&FileFormat>) -> bool {
+    let (Some(FileFormat::Delimited(own)), Some(FileFormat::Delimited(other))) = (own, other) else {
+        return own == other;
+    };
+    let nameless = |layout: &Delimited| Delimited { columns: Vec::new(), ..*layout };
+    nameless(own) == nameless(other)
+        && own.columns.len() >= other.columns.len()
+        && own.columns.iter().zip(&other.columns).all(|(own, other)| own.eq_ignore_ascii_case(other))
 }
 
 fn is_parameter(name: &str) -> bool {
