@@ -12,7 +12,7 @@ use std::time::Instant;
 use braid_analysis::Cancel;
 use braid_analysis::lineage::{DatasetColumn, Edges, FlowLineage, Impact, LineageIndex, Replacement};
 use braid_schema::{Flow, native};
-use memory::resident_megabytes;
+use memory::megabytes;
 
 const ROUNDS: usize = 7;
 const QUERIES: usize = 1000;
@@ -22,16 +22,16 @@ type Named = (Arc<str>, Arc<Flow>);
 fn main() {
     let small = std::env::args().skip(1).find_map(|argument| argument.parse().ok()).unwrap_or(10_000);
     let files = braid_seed::generate(small * 10, 1).files;
-    let start = resident_megabytes();
+    let start = megabytes("VmRSS");
     let read = |file: &braid_seed::SeedFile| Arc::new(native::read(&file.text).expect("a generated flow is valid"));
     let flows: Vec<Named> = files.iter().map(|file| (file.path.as_str().into(), read(file))).collect();
-    let (with_models, building) = (resident_megabytes(), Instant::now());
+    let (with_models, building) = (megabytes("VmRSS"), Instant::now());
     let large = index(&flows);
     println!(
         "{} flows: models {} MB, index {} MB, built in {:.1} s",
         flows.len(),
         with_models - start,
-        resident_megabytes() - with_models,
+        megabytes("VmRSS") - with_models,
         building.elapsed().as_secs_f64(),
     );
     let indexes = [index(&flows[..small]), large];

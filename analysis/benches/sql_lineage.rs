@@ -4,13 +4,15 @@
 //!
 //! The paths make one estate. Without `PYTHON` only Braid is measured, and the dialect `any` leaves it to detection.
 
+#[path = "support/timing.rs"]
+mod timing;
+
 use std::collections::BTreeSet;
 use std::fmt::Write as _;
 use std::hint::black_box;
 use std::io::Write as _;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::Instant;
 
 use braid_analysis::lineage::{ColumnEdge, FlowLineage};
 use braid_formats::FileSet;
@@ -32,7 +34,7 @@ fn main() {
     let arguments: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
     let [dialect, paths @ ..] = &arguments[..] else { return println!("Name a dialect and folders of SQL files.") };
     let files = read(paths, dialect);
-    let mut times: Vec<_> = (0..ROUNDS).map(|_| seconds(|| _ = black_box(trace(&files)))).collect();
+    let mut times: Vec<_> = (0..ROUNDS).map(|_| timing::timed(|| _ = black_box(trace(&files))).1).collect();
     times.sort_by(f64::total_cmp);
     let (time, traced) = (times[ROUNDS / 2], trace(&files));
     println!("{} files, {} bytes", files.len(), files.iter().map(|file| file.text.len()).sum::<usize>());
@@ -59,12 +61,6 @@ fn read(paths: &[String], dialect: &str) -> Vec<SourceFile> {
         dialect: (dialect != "any").then(named),
     };
     found.filter(|path| path.extension().is_some_and(|it| it == "sql")).map(file).collect()
-}
-
-fn seconds(work: impl FnOnce()) -> f64 {
-    let start = Instant::now();
-    work();
-    start.elapsed().as_secs_f64()
 }
 
 /// All the way from text to edges, on one thread.

@@ -10,7 +10,7 @@ use braid_schema::{Flow, Step};
 
 use crate::corpus::{ALL, CLOSED, File, index};
 
-const MAX_MEGABYTES: usize = 256;
+const MAX_MEGABYTES: u64 = 256;
 
 /// Each file has a process of its own, whose peak memory includes the imported flows.
 pub fn run(folder: &Path, files: &[&File]) {
@@ -32,7 +32,7 @@ fn check(folder: &Path, file: &File) {
     all.iter().map(|pattern| pattern.edge_count()).filter(|edges| *edges <= 4).for_each(|edges| by_edges[edges] += 1);
     let counts = (by_edges, all.iter().len(), closed.iter().len());
     assert_eq!(counts, (file.by_edges, file.all, file.closed));
-    let megabytes = peak_megabytes();
+    let megabytes = crate::memory::megabytes("VmHWM");
     assert!(megabytes < MAX_MEGABYTES);
     println!("{} is as expected, in {megabytes} MB: {counts:?}", file.name);
     compare_with_the_paper(&index);
@@ -61,10 +61,4 @@ fn single_steps(flows: &[Flow]) -> usize {
         *supports.entry(label).or_default() += 1;
     }
     supports.values().filter(|support| **support >= CLOSED.min_support).count()
-}
-
-fn peak_megabytes() -> usize {
-    let status = std::fs::read_to_string("/proc/self/status").expect("peak memory is read from Linux's /proc");
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
-    line.trim_end_matches("kB").trim().parse::<usize>().unwrap() * 1024 / 1_000_000
 }

@@ -6,14 +6,19 @@
 
 mod corpus;
 mod counts;
+#[path = "../support/memory.rs"]
+mod memory;
 mod peers;
 mod speed;
+#[path = "../support/timing.rs"]
+mod timing;
 mod writes;
 
 use std::path::Path;
 use std::time::Instant;
 
 use corpus::FILES;
+use timing::timed;
 
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
@@ -29,12 +34,6 @@ fn main() {
         "writes" => writes::run(Path::new(folder)),
         _ => panic!("{part} is not counts, speed, writes or any-size"),
     }
-}
-
-fn seconds<T>(job: impl FnOnce() -> T) -> (f64, T) {
-    let start = Instant::now();
-    let result = job();
-    (start.elapsed().as_secs_f64(), result)
 }
 
 /// The least of up to 15 times, as many as fit in about two seconds.

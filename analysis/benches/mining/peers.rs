@@ -10,9 +10,9 @@ use std::process::Command;
 use braid_schema::{Flow, StepId};
 
 use crate::corpus::ALL;
-use crate::{best_of, seconds};
+use crate::{best_of, timed};
 
-pub const MAX_SECONDS: f64 = 25.0;
+const MAX_SECONDS: f64 = 25.0;
 const MAX_KILOBYTES: usize = 2_000_000;
 
 pub struct Run {
@@ -42,14 +42,14 @@ pub fn run(program: &str, file: &Path) -> Run {
     let mine = |support: usize| {
         let mut command = Command::new("sh");
         command.args(["-c", &script, "sh", program, "-m", &ALL.max_steps.to_string(), &support.to_string()]).arg(file);
-        seconds(|| command.output().unwrap())
+        timed(|| command.output().unwrap())
     };
     let mut patterns = None;
     let seconds = best_of(|| {
-        let (seconds, output) = mine(ALL.min_support);
+        let (output, seconds) = mine(ALL.min_support);
         let printed = String::from_utf8_lossy(&output.stdout);
         patterns = printed.rsplit_once("total: ").and_then(|(_, rest)| rest.lines().next()?.parse().ok());
         seconds
     });
-    Run { seconds, reading: best_of(|| mine(1_000_000).0), patterns }
+    Run { seconds, reading: best_of(|| mine(1_000_000).1), patterns }
 }

@@ -7,11 +7,11 @@ use braid_analysis::patterns::PatternQuery;
 use braid_schema::Flow;
 
 use crate::corpus::{ALL, CLOSED, File, index};
-use crate::{best_of, on_threads, peers, seconds};
+use crate::{best_of, on_threads, peers, timed};
 
 pub fn run(folder: &Path, files: &[&File]) {
     for file in files {
-        let (flows, loading) = (file.flows(folder), best_of(|| seconds(|| index(&file.flows(folder))).0));
+        let (flows, loading) = (file.flows(folder), best_of(|| timed(|| index(&file.flows(folder))).1));
         let [one, two, closed] =
             [(ALL, 1), (ALL, 2), (CLOSED, 1)].map(|(query, threads)| mining(&flows, query, threads));
         println!(
@@ -43,7 +43,7 @@ pub fn any_size(folder: &Path, files: &[&File]) {
     let query = PatternQuery { max_steps: usize::MAX, ..CLOSED };
     for file in files {
         let index = index(&file.flows(folder));
-        let (seconds, patterns) = on_threads(1, || seconds(|| index.patterns(query, &Cancel::default())));
+        let (patterns, seconds) = on_threads(1, || timed(|| index.patterns(query, &Cancel::default())));
         let (count, unfinished) = (patterns.iter().len(), patterns.unfinished_flows().len());
         println!("{}: {count} patterns in {seconds:.3} s, {unfinished} flows unfinished", file.name);
     }
@@ -54,7 +54,7 @@ pub fn mining(flows: &[Flow], query: PatternQuery, threads: usize) -> f64 {
     on_threads(threads, || {
         best_of(|| {
             let index = index(flows);
-            let (seconds, is_truncated) = seconds(|| index.patterns(query, &Cancel::default()).is_truncated());
+            let (is_truncated, seconds) = timed(|| index.patterns(query, &Cancel::default()).is_truncated());
             assert!(!is_truncated);
             seconds
         })

@@ -9,7 +9,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use crate::corpus::{ALL, CLOSED, FILES, index};
-use crate::{on_threads, seconds, speed};
+use crate::{on_threads, speed, timed};
 
 const ROUNDS: usize = 300;
 /// A hub of 45 steps, with 12 million fragments of up to ten.
@@ -54,7 +54,7 @@ pub fn run(folder: &Path) {
 }
 
 fn write(index: &mut PatternIndex, number: usize, flow: Option<&Flow>) -> f64 {
-    let (seconds, is_truncated) = seconds(|| {
+    let (is_truncated, seconds) = timed(|| {
         match flow {
             Some(flow) => index.insert(number.to_string().into(), PatternEntry::new(flow)),
             None => index.remove(&number.to_string()),

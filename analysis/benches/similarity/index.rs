@@ -8,7 +8,8 @@ use braid_analysis::similarity::{Entry, Query, SimilarFlows, SimilarityIndex};
 use braid_schema::native;
 use rayon::prelude::*;
 
-use crate::{corpus, resident_megabytes, timed};
+use crate::memory::megabytes;
+use crate::{corpus, timed};
 
 /// The default of the API.
 const MIN_SIMILARITY: f64 = 0.6;
@@ -36,7 +37,7 @@ pub fn top_ten(sizes: [usize; 2]) {
     // A smaller estate is the beginning of a larger one.
     let files = braid_seed::generate(sizes[1], 1).files;
     let names: Vec<Arc<str>> = files.iter().map(|file| file.path.as_str().into()).collect();
-    let before = resident_megabytes();
+    let before = megabytes("VmRSS");
     let entries: Vec<_> =
         files.par_iter().map(|file| Entry::of(&native::read_trusted(&file.text).expect("a generated flow"))).collect();
     let build = |size: usize| {
@@ -45,7 +46,7 @@ pub fn top_ten(sizes: [usize; 2]) {
         index
     };
     let (large, seconds) = timed(|| build(sizes[1]));
-    println!("{} flows: inserted in {seconds:.2} s, {} MB with their entries", sizes[1], resident_megabytes() - before);
+    println!("{} flows: inserted in {seconds:.2} s, {} MB with their entries", sizes[1], megabytes("VmRSS") - before);
 
     let indexes = [build(sizes[0]), large];
     // Without a threshold a query takes far longer, so fewer are asked.

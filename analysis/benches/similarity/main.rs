@@ -9,12 +9,13 @@ mod memory;
 mod molecules;
 mod paper;
 mod peer;
+#[path = "../support/timing.rs"]
+mod timing;
 
 use std::path::Path;
 use std::process::ExitCode;
-use std::time::Instant;
 
-use memory::resident_megabytes;
+use timing::timed;
 
 const USAGE: &str = "name one part, with absolute paths:
   paper CORPUS [PAIRS]       the paper's Table 2, on this many pairs of each kind from each set
@@ -43,10 +44,4 @@ fn main() -> ExitCode {
         }
     }
     ExitCode::SUCCESS
-}
-
-/// The result, and the seconds that it took.
-fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
-    let start = Instant::now();
-    (work(), start.elapsed().as_secs_f64())
 }
