@@ -55,15 +55,15 @@ export function textField(label, name, attributes = {}) {
 
 /**
  * @param {string} name
- * @param {Record<string, string> | [string, string][]} options Values and their texts.
+ * @param {Record<string, string> | (string | [string, string])[]} options Values, each with its text unless that is itself.
  */
 export function select(name, options, chosen = parameter(name)) {
   const entries = Array.isArray(options) ? options : Object.entries(options);
-  return h(
-    "select",
-    { name },
-    entries.map(([value, text]) => h("option", { value, selected: value === chosen }, text)),
-  );
+  const option = (/** @type {string | [string, string]} */ entry) => {
+    const [value, text] = typeof entry === "string" ? [entry, entry] : entry;
+    return h("option", { value, selected: value === chosen }, text);
+  };
+  return h("select", { name }, entries.map(option));
 }
 
 /**

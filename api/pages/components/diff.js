@@ -4,7 +4,7 @@ import { DATASET } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, spoken } from "../lib/words.js";
 import { pairDiagram } from "./diagram/pair.js";
-import { datasetLink } from "./links.js";
+import { datasetList } from "./links.js";
 import { badge, facts, few } from "./page.js";
 import { table } from "./table.js";
 
@@ -44,7 +44,6 @@ export async function diffView(diff, before, after) {
   const links = diff.steps.flatMap((it) =>
     it.before && it.after ? { left: it.before.id, right: it.after.id, changed: true } : [],
   );
-  const datasets = (/** @type {Api.Dataset[]} */ list) => few(list.map((dataset) => datasetLink(dataset)));
   const about = [
     h(
       "h2",
@@ -53,10 +52,10 @@ export async function diffView(diff, before, after) {
     facts({
       "New links": linkList(diff.addedEdges, after[1]),
       "Links that are gone": linkList(diff.removedEdges, before[1]),
-      "Now reads": datasets(diff.addedReads),
-      "No longer reads": datasets(diff.removedReads),
-      "Now writes": datasets(diff.addedWrites),
-      "No longer writes": datasets(diff.removedWrites),
+      "Now reads": datasetList(diff.addedReads),
+      "No longer reads": datasetList(diff.removedReads),
+      "Now writes": datasetList(diff.addedWrites),
+      "No longer writes": datasetList(diff.removedWrites),
       "Changed parameters": diff.parameters.join(", "),
     }),
   ];

@@ -2,11 +2,20 @@
 
 import { freshId, h } from "../lib/dom.js";
 import { download } from "../lib/files.js";
-import { DIALECTS } from "../lib/words.js";
+import { DIALECTS, withoutExtension } from "../lib/words.js";
 import { action, field, select } from "./controls.js";
 import { icon } from "./icons.js";
 
 /** @typedef {Pick<Api.Flow | Api.MultiFlow, "sql" | "bpmn" | "json" | "xlm">} Exportable */
+/** @typedef {{ extension: string, fields: string, text: (answer: Exportable) => string | null | undefined }} Download */
+
+/** @type {Record<string, Download>} Those that take no options, by label. */
+const DOWNLOADS = {
+  BPMN: { extension: "bpmn", fields: "bpmn { xml }", text: (it) => it.bpmn?.xml },
+  SVG: { extension: "svg", fields: "bpmn { svg }", text: (it) => it.bpmn?.svg },
+  JSON: { extension: "braid.json", fields: "json", text: (it) => it.json },
+  xLM: { extension: "xlm", fields: "xlm", text: (it) => it.xlm },
+};
 
 /** The dialects that can be written. */
 const WRITTEN = /** @type {const} */ (["POSTGRES", "DUCKDB", "SQLITE", "SPARK", "ANSI"]);
@@ -22,53 +31,17 @@ export function exportMenu(name, ask) {
   );
   const values = h("textarea", { rows: 2, placeholder: "DAY=2024-01-31", spellcheck: "false" });
   const sql = () => `sql(dialect: ${dialect.value}, parameters: [${values.value.split("\n").flatMap(parameterValue)}])`;
-  /**
-   * @param {string} label
-   * @param {string} extension
-   * @param {() => string} fields
-   * @param {(answer: Exportable) => string | null | undefined} text
-   */
-  const offer = (label, extension, fields, text) =>
-    action(
-      label,
-      async () => download(`${name.replace(/\.(braid\.json|\w+)$/, "")}.${extension}`, text(await ask(fields())) ?? ""),
-      {
-        class: extension === "sql" && "primary",
-      },
-    );
+  const save = async (/** @type {Download} */ { extension, fields, text }) =>
+    download(`${withoutExtension(name)}.${extension}`, text(await ask(fields)) ?? "");
+  const saveSql = async () => save({ extension: "sql", fields: sql(), text: (it) => it.sql });
+  const others = Object.entries(DOWNLOADS).map(([label, it]) => action(label, () => save(it)));
   const menu = h(
     "div.popover.stack",
     { id: freshId(), popover: true },
     field("SQL dialect", dialect),
     field("Values of variables, one a line", values),
-    offer("Download SQL", "sql", sql, (it) => it.sql),
-    h(
-      "div.row",
-      offer(
-        "BPMN",
-        "bpmn",
-        () => "bpmn { xml }",
-        (it) => it.bpmn?.xml,
-      ),
-      offer(
-        "SVG",
-        "svg",
-        () => "bpmn { svg }",
-        (it) => it.bpmn?.svg,
-      ),
-      offer(
-        "JSON",
-        "braid.json",
-        () => "json",
-        (it) => it.json,
-      ),
-      offer(
-        "xLM",
-        "xlm",
-        () => "xlm",
-        (it) => it.xlm,
-      ),
-    ),
+    action("Download SQL", saveSql, { class: "primary" }),
+    h("div.row", others),
   );
   return [h("button.button", { popovertarget: menu.id }, icon("download"), "Export"), menu];
 }

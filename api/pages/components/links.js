@@ -62,6 +62,14 @@ export function datasetLink(dataset, state = {}) {
 }
 
 /**
+ * @param {Api.Dataset[]} datasets
+ * @param {number} [first] How many show at once.
+ */
+export function datasetList(datasets, first) {
+  return fewOf(datasets, (dataset) => datasetLink(dataset), first);
+}
+
+/**
  * @param {string} here
  * @param {string} there
  * @param {Parameters} state

@@ -4,7 +4,7 @@ import { address, parameter } from "../lib/address.js";
 import { h } from "../lib/dom.js";
 import { number, percent } from "../lib/words.js";
 import { icon } from "./icons.js";
-import { later } from "./states.js";
+import { later, notice } from "./states.js";
 
 /** @import { Child } from "../lib/dom.js" */
 /** @typedef {"plain" | "good" | "warning" | "bad" | "accent"} Tone */
@@ -132,4 +132,14 @@ export function fewOf(items, show, first = 5, total = items.length) {
  */
 export function prose(text) {
   return text.split("`").map((part, index) => (index % 2 ? h("code", part) : part));
+}
+
+/**
+ * Sentences of the API's in one notice, if there are any.
+ * @param {"info" | "warning"} tone
+ * @param {string[]} texts
+ */
+export function remarks(tone, texts) {
+  const paragraphs = texts.map((text) => h("p", prose(text)));
+  return texts.length > 0 && notice(tone, paragraphs);
 }

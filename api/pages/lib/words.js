@@ -98,3 +98,8 @@ export function splitName(name) {
   const end = name.lastIndexOf("/", name.includes("#") ? name.indexOf("#") : Infinity) + 1;
   return { folder: name.slice(0, end), leaf: name.slice(end) };
 }
+
+/** @param {string} name Of a flow or a file. */
+export function withoutExtension(name) {
+  return name.replace(/\.(braid\.json|\w+)$/, "");
+}

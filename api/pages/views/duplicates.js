@@ -10,14 +10,12 @@ import { few, heading, meter, tabs } from "../components/page.js";
 import { cutShort, empty, later } from "../components/states.js";
 import { pager, paging, table } from "../components/table.js";
 import { clusters, SCOPE } from "./duplicates/clusters.js";
-import { DRIFT, driftCard } from "./duplicates/drift.js";
+import { driftCards } from "./duplicates/drift.js";
 import { thresholdField } from "./duplicates/likeness.js";
 import { KINDS } from "./duplicates/map.js";
 
 /** @import { Child } from "../lib/dom.js" */
 /** @import { Scope } from "./duplicates/clusters.js" */
-
-const DRIFTS_AT_ONCE = 10;
 
 export default async function () {
   const scope = {
@@ -71,18 +69,12 @@ async function pairs(scope) {
 }
 
 /** @param {Scope} scope */
-async function drift({ prefix }) {
-  const { drift } = await ask(
-    `query ($prefix: String, $first: Int, $after: String) {
-      drift(prefix: $prefix, first: $first, after: $after) { ${PAGE} nodes { ${DRIFT} } }
-    }`,
-    { prefix, ...paging(DRIFTS_AT_ONCE) },
-  );
+function drift({ prefix }) {
   const none = empty(
     "No copies have drifted",
     "Copies drift when they come to differ by one operator, constant or step.",
   );
-  return [drift.nodes.length ? drift.nodes.map(driftCard) : none, pager(drift, DRIFTS_AT_ONCE)];
+  return driftCards({ prefix }, none);
 }
 
 /** @param {Scope} scope */

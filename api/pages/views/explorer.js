@@ -41,10 +41,7 @@ export default async function () {
 
   const fail = (/** @type {unknown} */ error) => (fill(answer), fill(status, notice("error", messageOf(error))));
   const run = action([icon("play"), "Run"], () => execute().catch(fail), { class: "primary", title: "Ctrl+Enter" });
-  const examples = select("example", [
-    ["", "Pick one"],
-    ...Object.keys(EXAMPLES).map((it) => /** @type {[string, string]} */ ([it, it])),
-  ]);
+  const examples = select("example", [["", "Pick one"], ...Object.keys(EXAMPLES)]);
   examples.onchange = () => {
     if (!examples.value) return;
     query.set(EXAMPLES[examples.value]);

@@ -10,7 +10,6 @@ import { icon } from "../components/icons.js";
 import { flowLink } from "../components/links.js";
 import { badge, few, heading, tabs } from "../components/page.js";
 import { empty, notice } from "../components/states.js";
-
 import { tagBadges } from "./flows.js";
 
 /**

@@ -10,7 +10,7 @@ import { card, heading } from "../components/page.js";
 import { empty, notice } from "../components/states.js";
 import { table } from "../components/table.js";
 import { dropzone } from "./import/dropzone.js";
-import { isBusy, session } from "./import/session.js";
+import { isBusy, isStored, session } from "./import/session.js";
 
 /** @type {Api.ImportStatus[]} What needs attention first. */
 const STATUSES = ["FAILED", "PARTIAL", "SKIPPED", "COMPLETE", "UNCHANGED"];
@@ -54,7 +54,6 @@ function outcome() {
     const attributes = { href: here({ status }), "aria-current": status === parameter("status") ? "true" : null };
     return size > 0 && h("a.button", attributes, `${spoken(status ?? "ALL")} ${number(size)}`);
   };
-  const isStored = (/** @type {Api.FileReport} */ it) => it.status !== "FAILED" && it.status !== "SKIPPED";
   const list = table("Outcome of each file", chosen, [
     ["File", (it) => (isStored(it) ? fileLink(it.path) : h("span.name", pathText(it.path)))],
     ["Outcome", (it) => statusBadge(it.status), "tight"],

@@ -47,14 +47,7 @@ export default async function () {
       ],
       actions: filters(
         [
-          field(
-            "Hops",
-            select(
-              "depth",
-              DEPTHS.map((it) => [it, it]),
-              String(depth),
-            ),
-          ),
+          field("Hops", select("depth", DEPTHS, String(depth))),
           dateField(at),
           checkbox("Keys and conditions too", "steering"),
         ],

@@ -74,6 +74,7 @@ function objectiveForm({ name, version, objective }) {
 
 /** @param {Api.MultiFlow} multiFlow */
 function requirementList({ name, version, requirements, requirementCount }) {
+  if (name === ESTATE) return null;
   const nodes = requirements.slice(0, MOST_REQUIREMENTS);
   const remove = async (/** @type {string} */ flow) => {
     const consequence = "The steps that only it uses go. The flow itself stays in the repository.";
@@ -96,7 +97,6 @@ function requirementList({ name, version, requirements, requirementCount }) {
     );
   };
   const pageInfo = { hasNextPage: requirements.length > nodes.length, endCursor: nodes.at(-1)?.name ?? null };
-  if (name === ESTATE) return null;
   return [
     h(
       "div.row",

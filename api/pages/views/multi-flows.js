@@ -6,7 +6,7 @@ import { h } from "../lib/dom.js";
 import { count, duration, number, splitName } from "../lib/words.js";
 import { action, confirmed, field, filters, select } from "../components/controls.js";
 import { icon } from "../components/icons.js";
-import { datasetLink, pathText } from "../components/links.js";
+import { datasetList, pathText } from "../components/links.js";
 import { badge, card, few, heading } from "../components/page.js";
 import { empty, later } from "../components/states.js";
 import { pager, paging, table } from "../components/table.js";
@@ -73,14 +73,7 @@ async function savings(taken) {
   ];
   const list = table("Groups", multiFlow.savings.nodes, [
     ["Flows", (it) => h("div.stack", few(it.flows.map(member), 3), h("div", caveats(it)))],
-    [
-      "Shared sources",
-      (it) =>
-        few(
-          it.sharedSources.map((dataset) => datasetLink(dataset)),
-          3,
-        ),
-    ],
+    ["Shared sources", (it) => datasetList(it.sharedSources, 3)],
     ["Steps saved", (it) => `${number(it.savedSteps)} of ${number(it.separateSteps)}`, "number"],
     ["Time saved", (it) => `${duration(it.savedSeconds)} of ${duration(it.separateSeconds)}`, "number"],
     ["Merge", (it) => !it.obstacles.length && action("Merge", () => merge(it.flows, taken)), "tight"],

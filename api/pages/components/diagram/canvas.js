@@ -4,7 +4,7 @@ import { freshId, h, svg } from "../../lib/dom.js";
 import { icon } from "../icons.js";
 import { Camera, holds } from "./camera.js";
 
-/** @import { Child } from "../../lib/dom.js" */
+/** @import { Attributes, Child } from "../../lib/dom.js" */
 /** @import { Box } from "./arrange.js" */
 
 /**
@@ -117,6 +117,15 @@ export function canvas({ label, width, height, content, items, selected, start, 
     tool("Fit to the frame", icon("fit"), () => camera.fit()),
   );
   return { select, scene, element: h("div.canvas", stage, h("div.strip", h("div.legend", legend), tools)) };
+}
+
+/**
+ * The panel beside a diagram. It scrolls, so the keyboard must reach it.
+ * @param {string} label
+ * @param {(Attributes | Child)[]} parts
+ */
+export function inspector(label, ...parts) {
+  return h("div.inspector", { tabindex: 0, role: "group", "aria-label": label }, ...parts);
 }
 
 /**

@@ -3,7 +3,7 @@
 import { parameter, remember } from "../../lib/address.js";
 import { fill, h, svg } from "../../lib/dom.js";
 import { arrange } from "./arrange.js";
-import { canvas, legendOf } from "./canvas.js";
+import { canvas, inspector, legendOf } from "./canvas.js";
 import { curve, drawGraph } from "./shapes.js";
 import { stepFacts, stepGraph } from "./steps.js";
 import { fitted } from "./text.js";
@@ -60,12 +60,7 @@ export async function pairDiagram(left, right, links, { about, details, meanings
     svg("text.caption", { x: lefts[side] + widths[side] / 2, y: 26 }, fitted(title, widths[side] - 20, 14, 600)),
   ]);
 
-  const panel = h("div.inspector.stack", {
-    tabindex: 0,
-    role: "group",
-    "aria-label": "Details",
-    "aria-live": "polite",
-  });
+  const panel = inspector("Details", { class: "stack", "aria-live": "polite" });
   const tell = (/** @type {string | undefined} */ id) => {
     const side = Number(id?.[0] === "1");
     const step = sides[side].flow.steps.find((step) => key(side, step.id) === id);

@@ -8,7 +8,7 @@ import { STEP_ICONS } from "../icons.js";
 import { badge, facts } from "../page.js";
 import { empty, notice } from "../states.js";
 import { arrange } from "./arrange.js";
-import { canvas, legendOf } from "./canvas.js";
+import { canvas, inspector, legendOf } from "./canvas.js";
 import { drawGraph } from "./shapes.js";
 
 /** @import { Child } from "../../lib/dom.js" */
@@ -72,14 +72,7 @@ export async function stepDiagram(
     },
   });
   tell(selected);
-  return [
-    warning,
-    h(
-      "div.workbench",
-      picture.element,
-      h("div.inspector", { tabindex: 0, role: "group", "aria-label": "Details" }, field("Selected step", finder), body),
-    ),
-  ];
+  return [warning, h("div.workbench", picture.element, inspector("Details", field("Selected step", finder), body))];
 }
 
 /**

@@ -42,6 +42,11 @@ export function columnKey({ dataset, name }) {
   return `${tableKey(dataset)}|${escaped(name.toLowerCase())}`;
 }
 
+/** @param {GraphEdge} link */
+export function linkKey({ from, to }) {
+  return `${from}\n${to}`;
+}
+
 /**
  * @param {string} key
  * @returns {Api.Column | undefined}
@@ -78,9 +83,8 @@ export function tableLinks(edges) {
   /** @type {Map<string, GraphEdge>} */
   const links = new Map();
   for (const { source, target, certain } of edges) {
-    const [from, to] = [tableKey(source.dataset), tableKey(target.dataset)];
-    if (certain || !links.has(`${from}\n${to}`))
-      links.set(`${from}\n${to}`, { from, to, look: certain ? "" : "uncertain" });
+    const link = { from: tableKey(source.dataset), to: tableKey(target.dataset), look: certain ? "" : "uncertain" };
+    if (certain || !links.has(linkKey(link))) links.set(linkKey(link), link);
   }
   return [...links.values()];
 }
@@ -103,12 +107,12 @@ export async function drawTables(tables, links, columnEdges) {
   const cards = arranged.nodes.map((node, index) => drawTable(node, tables[index]));
   const items = cards.flatMap((card) => card.items);
   const boxes = new Map(items.map((item) => [item.id, item.box]));
-  const routes = new Map(arranged.edges.map((edge) => [`${edge.from}\n${edge.to}`, edge]));
+  const routes = new Map(arranged.edges.map((edge) => [linkKey(edge), edge]));
   const replaced = new Set();
   const lines = columnEdges.map(({ source, target, direct, certain }) => {
     const [from, to] = [columnKey(source), columnKey(target)];
     const [a, b] = [boxes.get(from), boxes.get(to)];
-    const route = routes.get(`${tableKey(source.dataset)}\n${tableKey(target.dataset)}`);
+    const route = routes.get(linkKey({ from: tableKey(source.dataset), to: tableKey(target.dataset) }));
     if (!a || !b || !route) return null;
     replaced.add(route);
     const attributes = {

@@ -1,7 +1,7 @@
 // Clusters as bubbles, on an island for each kind. The dots round a bubble are its flows.
 
 import { svg } from "../../lib/dom.js";
-import { count, number, splitName } from "../../lib/words.js";
+import { count, number, splitName, withoutExtension } from "../../lib/words.js";
 import { fitted, textWidth } from "../../components/diagram/text.js";
 
 /** @import { Item } from "../../components/diagram/canvas.js" */
@@ -93,9 +93,7 @@ function bubble(cluster, { x, y, radius }) {
     svg("circle.card", { r: radius - 4 }),
     dots,
     svg("text.size", { y: -17 }, number(members.totalCount)),
-    lines(leaf.replace(/\.(braid\.json|\w+)$/, ""), 2 * radius - 24).map((line, at) =>
-      svg("text.title", { y: at * 13 }, line),
-    ),
+    lines(withoutExtension(leaf), 2 * radius - 24).map((line, at) => svg("text.title", { y: at * 13 }, line)),
     svg("text.subtitle", { y: 28 }, fitted(folder.split("/").at(-2) ?? "", 2 * radius - 44, 11)),
   );
   const label = `${KINDS[kind].title}: ${count(members.totalCount, "flow")} like ${representative.name}`;

@@ -4,7 +4,7 @@ import { numeric, parameter } from "../../lib/address.js";
 import { h } from "../../lib/dom.js";
 import { capitalized, duration, number, percent, spoken } from "../../lib/words.js";
 import { checkbox, filters, textField } from "../../components/controls.js";
-import { badge, card, few, figures, prose } from "../../components/page.js";
+import { badge, card, few, figures, prose, remarks } from "../../components/page.js";
 import { cutShort, later, notice } from "../../components/states.js";
 import { table } from "../../components/table.js";
 
@@ -77,7 +77,7 @@ async function schedule({ ask }, cores) {
       { label: "In the mean", value: duration(simulation.meanSeconds), note: simulated(simulation) },
     ]),
     cutShort(truncated, "There may be a faster schedule."),
-    remarks(notes),
+    remarks("warning", notes),
     few(loops.map(loop)),
     tasks.length > 0 &&
       table("Schedule", byStart, [
@@ -110,7 +110,7 @@ async function pipeline({ ask }, threads) {
       { label: "Through the pipeline", value: duration(seconds), note: "At most" },
       simulation && { label: "In a trial", value: duration(simulation.seconds), note: simulated(simulation) },
     ]),
-    remarks([...notes, ...doubts.map((doubt) => capitalized(doubt.message))]),
+    remarks("warning", [...notes, ...doubts.map((doubt) => capitalized(doubt.message))]),
     table("Stages", stages, [
       ["Stage", (it) => stages.indexOf(it) + 1, "tight"],
       [
@@ -136,11 +136,7 @@ async function batching({ ask }, rate, limit) {
   );
   const { verdict, warnings, notes, doubts, keys, batchSize, waitSeconds, latencySeconds, simulation } =
     advice.batching;
-  if (batchSize === null || waitSeconds === null)
-    return notice(
-      "info",
-      warnings.map((it) => h("p", prose(capitalized(it)))),
-    );
+  if (batchSize === null || waitSeconds === null) return remarks("info", warnings.map(capitalized));
   return [
     warnings.map((warning) => notice("error", prose(capitalized(warning)))),
     figures([
@@ -154,22 +150,11 @@ async function batching({ ask }, rate, limit) {
       { label: "Worst latency", value: latencySeconds === null ? "Unbounded" : duration(latencySeconds) },
       simulation && { label: "Late messages", value: percent(simulation.lateShare), note: simulated(simulation) },
     ]),
-    remarks([...notes, ...doubts.map((doubt) => capitalized(doubt.message))]),
+    remarks("warning", [...notes, ...doubts.map((doubt) => capitalized(doubt.message))]),
   ];
 }
 
 /** @param {{ truncated: boolean }} simulation */
 function simulated({ truncated }) {
   return truncated ? `${SIMULATED}, and cut short` : SIMULATED;
-}
-
-/** @param {string[]} notes */
-function remarks(notes) {
-  return (
-    notes.length > 0 &&
-    notice(
-      "warning",
-      notes.map((note) => h("p", prose(note))),
-    )
-  );
 }

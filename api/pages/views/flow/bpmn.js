@@ -6,7 +6,7 @@ import { h, svg } from "../../lib/dom.js";
 import { download } from "../../lib/files.js";
 import { count, spoken } from "../../lib/words.js";
 import { action, checkbox, filters } from "../../components/controls.js";
-import { canvas } from "../../components/diagram/canvas.js";
+import { canvas, inspector } from "../../components/diagram/canvas.js";
 import { icon } from "../../components/icons.js";
 import { MATCHES, rivalry, unfinished } from "./matches.js";
 
@@ -59,12 +59,7 @@ export default async function ({ name, ask }) {
         ),
       !match.chosen && rivalry(match, matches),
     );
-  const panel = h(
-    "div.inspector",
-    { tabindex: 0, role: "group", "aria-label": "Patterns" },
-    h("h2", "Patterns"),
-    matches.map(entry),
-  );
+  const panel = inspector("Patterns", h("h2", "Patterns"), matches.map(entry));
   return [
     h(
       "div.row.spread",

@@ -8,8 +8,7 @@ import { filters, textField } from "../../components/controls.js";
 import { legendOf } from "../../components/diagram/canvas.js";
 import { stepDiagram } from "../../components/diagram/steps.js";
 import { icon, STEP_ICONS } from "../../components/icons.js";
-import { badge, card, facts, figures, meter, prose } from "../../components/page.js";
-import { notice } from "../../components/states.js";
+import { badge, card, facts, figures, meter, remarks } from "../../components/page.js";
 import { table } from "../../components/table.js";
 
 /** @type {Record<Api.CostBasis, [string, import("../../components/page.js").Tone]>} */
@@ -64,11 +63,7 @@ export default async function ({ name, ask }) {
         note: !cost.runs && ["Add some with ", h("code", "braid statistics import")],
       },
     ]),
-    cost.notes.length > 0 &&
-      notice(
-        cost.basis === "MEASURED" ? "info" : "warning",
-        cost.notes.map((note) => h("p", prose(note))),
-      ),
+    remarks(cost.basis === "MEASURED" ? "info" : "warning", cost.notes),
     filters(
       textField("What if the input were this many times as large", "scale", {
         type: "number",

@@ -6,19 +6,18 @@ import { h } from "../../lib/dom.js";
 import { count } from "../../lib/words.js";
 import { diagnosticList } from "../../components/diagnostics.js";
 import { stepDiagram } from "../../components/diagram/steps.js";
-import { datasetLink, flowLink, flowList } from "../../components/links.js";
+import { datasetList, flowLink, flowList } from "../../components/links.js";
 import { badge, card, facts, few } from "../../components/page.js";
 
 /** @param {import("../flow.js").Subject} subject */
 export default async function ({ name, isCurrent, ask }) {
   const flow = await ask(`path ${GRAPH} disabledEdges { ${EDGE} } reads { ${DATASET} } writes { ${DATASET} }
     callers { name } callees { name } missingCallees ${DIAGNOSTICS}`);
-  const datasets = (/** @type {Api.Dataset[]} */ list) => few(list.map((dataset) => datasetLink(dataset)));
   const about = [
     h("h2", count(flow.steps.length, "step")),
     facts({
-      Reads: datasets(flow.reads),
-      Writes: datasets(flow.writes),
+      Reads: datasetList(flow.reads),
+      Writes: datasetList(flow.writes),
       Calls: few([
         ...flow.missingCallees.map((it) => [it, " ", badge("Missing", "warning", "warning")]),
         ...flow.callees.map((it) => flowLink(it.name)),

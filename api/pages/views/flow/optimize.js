@@ -7,8 +7,8 @@ import { duration, instant, number, percent, spoken } from "../../lib/words.js";
 import { action, confirmed, toast } from "../../components/controls.js";
 import { DIFF, diffView } from "../../components/diff.js";
 import { icon } from "../../components/icons.js";
-import { badge, card, few, figures, prose } from "../../components/page.js";
-import { cutShort, empty, later, notice } from "../../components/states.js";
+import { badge, card, few, figures, prose, remarks } from "../../components/page.js";
+import { cutShort, empty, later } from "../../components/states.js";
 import { table } from "../../components/table.js";
 
 /** @import { Subject } from "../flow.js" */
@@ -38,11 +38,7 @@ export default async function (subject) {
         { label: "Expected saving", value: percent(1 - optimizedSeconds / seconds), note: "It gives the same rows" },
       ]),
     cutShort(!exact, "Not every plan was tried, so there may be a cheaper one."),
-    notes.length > 0 &&
-      notice(
-        usesDefaults ? "warning" : "info",
-        notes.map((note) => h("p", prose(note))),
-      ),
+    remarks(usesDefaults ? "warning" : "info", notes),
     proposals.length ? proposalList(subject, proposals, shown) : empty("No cheaper version was found"),
     proposals.length > 0 &&
       card(
@@ -59,14 +55,8 @@ export default async function (subject) {
  */
 function adoption(name, { version, from, reasons }) {
   const undo = async () => {
-    if (
-      !(await confirmed(
-        "Undo the optimization?",
-        `The flow gets a new version, which is as version ${from} was.`,
-        "Undo",
-      ))
-    )
-      return;
+    const consequence = `The flow gets a new version, which is as version ${from} was.`;
+    if (!(await confirmed("Undo the optimization?", consequence, "Undo"))) return;
     const proceed = onward();
     await write("mutation ($name: String!) { undoOptimization(flow: $name) { version } }", { name });
     toast("The optimization was undone.");

@@ -1,18 +1,16 @@
 // The flows that are like this one, those that hold it, and its drifted copies.
 
 import { numeric, parameter } from "../../lib/address.js";
-import { ask, PAGE } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { checkbox, filters } from "../../components/controls.js";
 import { compareLink, flowLink } from "../../components/links.js";
 import { card, meter } from "../../components/page.js";
 import { cutShort, empty, later } from "../../components/states.js";
-import { pager, paging, table } from "../../components/table.js";
+import { table } from "../../components/table.js";
 import { COUNTED_DIFFERENCES, differenceSummary, similarityMeter, thresholdField } from "../duplicates/likeness.js";
-import { DRIFT, driftCard } from "../duplicates/drift.js";
+import { driftCards } from "../duplicates/drift.js";
 
 const MOST = 20;
-const DRIFTS_AT_ONCE = 10;
 
 /** @param {import("../flow.js").Subject} subject */
 export default async function ({ name, version, isCurrent, ask }) {
@@ -67,15 +65,6 @@ export default async function ({ name, version, isCurrent, ask }) {
     filters([thresholdField(least), checkbox("Ignore the names of tables and columns", "ignoreNames")]),
     card("Similar flows", later(similar, "Searching")),
     card({ title: "Flows that hold it", about: "However much else they do." }, later(containing, "Searching")),
-    isCurrent && later(() => drifted(name), "Looking for drifted copies"),
+    isCurrent && later(() => driftCards({ flow: name }), "Looking for drifted copies"),
   ];
-}
-
-/** @param {string} flow */
-async function drifted(flow) {
-  const { drift } = await ask(
-    `query ($flow: String!, $first: Int, $after: String) { drift(flow: $flow, first: $first, after: $after) { ${PAGE} nodes { ${DRIFT} } } }`,
-    { flow, ...paging(DRIFTS_AT_ONCE) },
-  );
-  return [drift.nodes.map(driftCard), pager(drift, DRIFTS_AT_ONCE)];
 }

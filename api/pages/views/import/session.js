@@ -12,7 +12,9 @@ import { collect } from "./collect.js";
 /** @typedef {{ path: string, file: File }} Ready */
 
 const BATCH = { files: 400, bytes: 8 << 20 };
+/** The page's own limit, beside the server's `file-bytes`: a request is one string, and Chromium's end at 512 MiB. */
 const MOST_MEBIBYTES = 256;
+const TOO_LARGE = `the file is larger than ${MOST_MEBIBYTES} MiB, the most that this page sends. The command braid ingest takes larger ones if the limit file-bytes is raised`;
 const HEAD_BYTES = 64 << 10;
 const REPORT = `path status flows { name } ${DIAGNOSTICS}`;
 
@@ -58,6 +60,11 @@ export function isBusy() {
   return session.state === "running" || session.state === "stopping";
 }
 
+/** @param {Api.FileReport} report */
+export function isStored({ status }) {
+  return status !== "FAILED" && status !== "SKIPPED";
+}
+
 /** @param {Found[]} files */
 async function* batches(files) {
   /** @type {Ready[]} */
@@ -68,7 +75,7 @@ async function* batches(files) {
     if (!file) continue;
     if (file.size > MOST_MEBIBYTES * 2 ** 20) {
       const status = (await isData(path, file)) ? "SKIPPED" : "FAILED";
-      refuse(path, status, "LIMIT_EXCEEDED", `the file is larger than ${MOST_MEBIBYTES} MiB`);
+      refuse(path, status, "LIMIT_EXCEEDED", TOO_LARGE);
       continue;
     }
     if (batch.length && (batch.length === BATCH.files || bytes + file.size > BATCH.bytes)) {
@@ -113,7 +120,7 @@ async function ingest(batch) {
 
 /** A later batch may have brought what an earlier file lacked. */
 async function bringUpToDate() {
-  const stored = session.reports.filter((it) => it.status !== "FAILED" && it.status !== "SKIPPED");
+  const stored = session.reports.filter(isStored);
   const reports = new Map(stored.map((report) => [report.path, report]));
   const query = `query ($prefix: String, $after: String) {
     files(prefix: $prefix, after: $after) { pageInfo { hasNextPage endCursor } nodes { ${REPORT} } }

@@ -1,6 +1,6 @@
 // The links between the tables that have been explored.
 
-import { tableKey, tableLinks } from "../../components/diagram/tables.js";
+import { linkKey, tableKey, tableLinks } from "../../components/diagram/tables.js";
 
 /** @import { GraphEdge } from "../../components/diagram/arrange.js" */
 /** @import { Place } from "./explore.js" */
@@ -16,7 +16,7 @@ export function linksOf(places, edges) {
     ...far(UPSTREAM.hops).map((from) => ({ from, to: key })),
     ...far(DOWNSTREAM.hops).map((to) => ({ from: key, to })),
   ]);
-  return [...new Map([...plain, ...tableLinks(edges)].map((link) => [`${link.from}\n${link.to}`, link])).values()];
+  return [...new Map([...plain, ...tableLinks(edges)].map((link) => [linkKey(link), link])).values()];
 }
 
 /**

@@ -4,7 +4,7 @@ import { go, here, parameter, parameters, remember, toggled } from "../../lib/ad
 import { fill, h } from "../../lib/dom.js";
 import { count } from "../../lib/words.js";
 import { derivationTable } from "../../components/derivations.js";
-import { canvas } from "../../components/diagram/canvas.js";
+import { canvas, inspector } from "../../components/diagram/canvas.js";
 import { columnsByTable, drawTables, tableKey, tableLinks } from "../../components/diagram/tables.js";
 import { card } from "../../components/page.js";
 import { cutShort, empty, notice } from "../../components/states.js";
@@ -57,7 +57,7 @@ export async function picture(root, depth, asOf) {
   const drawn = column ? trace : distinct(edges.filter((edge) => edge.direct || parameter("steering")));
 
   const state = { at: parameter("at"), asOf: parameter("asOf"), depth: parameter("depth") };
-  const panel = h("div.inspector", { tabindex: 0, role: "group", "aria-label": "Details" });
+  const panel = inspector("Details");
   const tell = (/** @type {string | undefined} */ key) => {
     const place = places.get(key ?? start) ?? places.get(tableKey(root));
     panel.hidden = !!column && !key;

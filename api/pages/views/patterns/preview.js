@@ -43,7 +43,7 @@ export async function preview(which, numbers) {
     proceed(address("/refactoring", { name: applyRefactoring.name }));
   };
   const caller = callers.nodes.find((it) => it.before.name === parameter("caller")) ?? callers.nodes[0];
-  const names = callers.nodes.map((it) => /** @type {[string, string]} */ ([it.before.name, it.before.name]));
+  const names = callers.nodes.map((it) => it.before.name);
   return [
     card(
       {
