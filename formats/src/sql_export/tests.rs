@@ -285,7 +285,7 @@ fn a_change_that_sql_could_only_approach_is_refused() {
         step "write t" cannot be written in DuckDB: it does not name the key by which it finds the rows that exist
         step "write t" cannot be written in DuckDB: it does not name the key by which it finds the rows that exist
         step "write u" cannot be written in DuckDB: the code "what the table generates" was not understood
-        step "read x.csv" cannot be written in DuckDB: a script cannot follow its setting "options = 2"
+        step "read x.csv" cannot be written in DuckDB: a script cannot follow its setting "options = skip = 2"
     "#]].assert_eq(&refusals.concat());
 }
 

@@ -181,31 +181,27 @@ impl Lowering<'_, '_> {
             }
             Written::Like { negated, any: false, expr: value, pattern, escape_char }
             | Written::ILike { negated, any: false, expr: value, pattern, escape_char } => {
-                let mut arguments = self.exprs([value, pattern].into_iter().chain(escape_char).map(|it| &**it))?;
-                if matches!(&arguments[1..], [Expr::Literal(Literal::Text(text))] if text.contains('\\'))
-                    && self.rules.escapes_patterns()
-                {
-                    arguments.push(Expr::text("\\"));
-                }
+                let arguments = self.exprs([value, pattern].into_iter().chain(escape_char).map(|it| &**it))?;
                 let minds_case = matches!(expr, Written::Like { .. }) && !self.rules.is(Dialect::Sqlite);
                 let operator = if minds_case { Operator::Like } else { Operator::ILike };
-                // In T-SQL `[a-f]` is a class of characters.
-                let has_classes = self.rules.is(Dialect::Tsql)
-                    && arguments[1]
-                        .descendants()
-                        .any(|it| matches!(it, Expr::Literal(Literal::Text(text)) if text.contains('[')));
-                (
-                    if has_classes {
-                        self.own_function("like", arguments)
-                    } else {
-                        Expr::Apply { operator, arguments }
-                    },
-                    *negated,
-                )
+                (self.like(operator, arguments), *negated)
             }
             _ => return Ok(None),
         };
         Ok(Some(if negated { not(condition) } else { condition }))
+    }
+
+    /// The arguments are the value, the pattern, and the escape character if the SQL names one.
+    fn like(&self, operator: Operator, mut arguments: Vec<Expr>) -> Expr {
+        let pattern_has = |sign: char| arguments[1].descendants().filter_map(Expr::as_text).any(|it| it.contains(sign));
+        // In T-SQL `[a-f]` is a class of characters.
+        if self.rules.is(Dialect::Tsql) && pattern_has('[') {
+            return self.own_function("like", arguments);
+        }
+        if arguments.len() == 2 && self.rules.escapes_patterns() && pattern_has('\\') {
+            arguments.push(Expr::text("\\"));
+        }
+        Expr::Apply { operator, arguments }
     }
 
     fn in_list(&mut self, value: &Written, list: &[Written]) -> Outcome<Expr> {
@@ -276,10 +272,10 @@ impl Lowering<'_, '_> {
         match (self.operator(written, &left, &right), written) {
             (Some(operator), _) => Expr::binary(operator, left, right),
             (_, Binary::IsNot) => not(Expr::binary(Operator::NotDistinct, left, right)),
-            (_, Binary::PGLikeMatch) => Expr::binary(Operator::Like, left, right),
-            (_, Binary::PGILikeMatch) => Expr::binary(Operator::ILike, left, right),
-            (_, Binary::PGNotLikeMatch) => not(Expr::binary(Operator::Like, left, right)),
-            (_, Binary::PGNotILikeMatch) => not(Expr::binary(Operator::ILike, left, right)),
+            (_, Binary::PGLikeMatch) => self.like(Operator::Like, vec![left, right]),
+            (_, Binary::PGILikeMatch) => self.like(Operator::ILike, vec![left, right]),
+            (_, Binary::PGNotLikeMatch) => not(self.like(Operator::Like, vec![left, right])),
+            (_, Binary::PGNotILikeMatch) => not(self.like(Operator::ILike, vec![left, right])),
             (_, Binary::PGExp) => Expr::function("power", vec![left, right]),
             // Oracle joins a NULL as an empty string.
             (_, Binary::StringConcat) if self.rules.is(Dialect::Oracle) => match left {

@@ -68,7 +68,7 @@ impl Lowering<'_, '_> {
 
     fn factor_step(&mut self, factor: &TableFactor, is_applied: bool) -> Outcome<StepId> {
         match factor {
-            TableFactor::Table { name, alias, args: None, version, sample, partitions, json_path, .. } => {
+            TableFactor::Table { name, alias, args: None, .. } => {
                 if let Some(file) = file_in(name, self.rules) {
                     let (rows, spare) = self.source(&Table::new(file, None));
                     return self.enter_as(rows, alias.as_ref(), Name::default(), Some(spare));
@@ -81,18 +81,9 @@ impl Lowering<'_, '_> {
                     return self.unnest(&[ast::Expr::CompoundIdentifier(name.0)], alias.as_ref(), None);
                 }
                 let (mut rows, spare) = self.named_rows(&name);
-                // A template in the place of an alias holds more of the statement, such as a `WHERE`.
-                let (template, alias) = match alias {
-                    Some(it) if it.name.value.starts_with("${") && !it.explicit => (Some(&it.name.value), &None),
-                    _ => (None, alias),
-                };
-                let mut parts: Vec<_> = version.iter().map(ToString::to_string).collect();
-                parts.extend(template.cloned());
-                parts.extend(sample.iter().map(sample_text));
-                parts.extend(partitions.iter().map(|partition| format!("PARTITION {partition}")));
-                parts.extend(json_path.iter().map(ToString::to_string));
-                rows.step = self.filter(rows.step, parts.iter().map(|part| unknown(part.trim(), Vec::new())).collect());
-                self.enter_as(rows, alias.as_ref(), name, spare)
+                let conditions = narrowings(factor).iter().map(|part| unknown(part.trim(), Vec::new())).collect();
+                rows.step = self.filter(rows.step, conditions);
+                self.enter_as(rows, alias.as_ref().filter(|alias| !is_template(alias)), name, spare)
             }
             TableFactor::Derived { lateral, subquery, alias, sample } => {
                 // DuckDB makes a sub-query lateral when it needs to be.
@@ -153,6 +144,28 @@ impl Lowering<'_, '_> {
         self.enter(alias.map_or(name, |alias| Name(vec![alias.name.clone()])), &rows, spare);
         Ok(rows.step)
     }
+}
+
+/// The table, if the factor stands for all of its rows.
+pub(super) fn whole_table(factor: &TableFactor) -> Option<Name> {
+    let TableFactor::Table { name, args: None, .. } = factor else { return None };
+    narrowings(factor).is_empty().then(|| name.into())
+}
+
+/// The text of each clause after a table's name that picks among its rows.
+fn narrowings(factor: &TableFactor) -> Vec<String> {
+    let TableFactor::Table { alias, version, sample, partitions, json_path, .. } = factor else { return Vec::new() };
+    let mut parts: Vec<_> = version.iter().map(ToString::to_string).collect();
+    parts.extend(alias.iter().filter(|alias| is_template(alias)).map(|alias| alias.name.value.clone()));
+    parts.extend(sample.iter().map(sample_text));
+    parts.extend(partitions.iter().map(|partition| format!("PARTITION {partition}")));
+    parts.extend(json_path.iter().map(ToString::to_string));
+    parts
+}
+
+/// A template in the place of an alias holds more of the statement, such as a `WHERE`.
+fn is_template(alias: &ast::TableAlias) -> bool {
+    alias.name.value.starts_with("${") && !alias.explicit
 }
 
 fn sample_text(sample: &ast::TableSampleKind) -> String {

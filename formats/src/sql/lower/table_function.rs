@@ -31,12 +31,12 @@ impl Lowering<'_, '_> {
                 ..
             }
             | TableFactor::Function { name, args, alias, with_ordinality, .. } => {
-                self.named_function(&name.into(), &arguments(args), alias.as_ref(), *with_ordinality)
+                self.named_function(&name.into(), args, alias.as_ref(), *with_ordinality)
             }
             TableFactor::TableFunction { expr: ast::Expr::Function(call), alias }
                 if let ast::FunctionArguments::List(list) = &call.args =>
             {
-                self.named_function(&(&call.name).into(), &arguments(&list.args), alias.as_ref(), false)
+                self.named_function(&(&call.name).into(), &list.args, alias.as_ref(), false)
             }
             TableFactor::TableFunction { expr, alias } => {
                 self.expand("table", &[expr], vec![(Column::WILDCARD.to_owned(), true)], alias.as_ref())
@@ -92,11 +92,12 @@ impl Lowering<'_, '_> {
     fn named_function(
         &mut self,
         name: &Name,
-        arguments: &[&ast::Expr],
+        written: &[ast::FunctionArg],
         alias: Option<&ast::TableAlias>,
         is_numbered: bool,
     ) -> Outcome<StepId> {
-        let function = name.last().to_lowercase();
+        let (function, values) = (name.last().to_lowercase(), arguments(written));
+        let arguments = &values[..];
         if function == "unnest" {
             let arrays: Vec<_> = arguments.iter().map(|array| (*array).clone()).collect();
             return self.unnest(&arrays, alias, is_numbered.then_some("ordinality"));
@@ -122,7 +123,7 @@ impl Lowering<'_, '_> {
                     Ok(this.filter(step, vec![unknown(format!("arguments of {name}"), arguments)]))
                 })?;
             } else if arguments.len() > 1 {
-                let options: Vec<_> = arguments[1..].iter().map(ToString::to_string).collect();
+                let options: Vec<_> = written[1..].iter().map(ToString::to_string).collect();
                 self.builder.flow.steps[rows.step.index()].settings.insert("options".to_owned(), options.join(", "));
             }
             return self.enter_as(rows, alias, name.clone(), Some(spare));
@@ -236,7 +237,7 @@ impl Lowering<'_, '_> {
             at: None,
         });
         let name = Name::from(name);
-        let right = self.named_function(&name, &arguments(&list.args), alias.as_ref(), false)?;
+        let right = self.named_function(&name, &list.args, alias.as_ref(), false)?;
         let is_outer = view.outer || name.last().to_lowercase().ends_with("_outer");
         let step = self.add_join(if is_outer { JoinKind::Left } else { JoinKind::Inner }, Expr::TRUE, left.step, right);
         Ok(Input { step, entries: left.entries.start..self.scope().entries.len() })

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use braid_schema::{Column, ColumnId, Dialect, Expr, Field, Operation, Operator, StepId, TargetKey, WriteMode};
 use sqlparser::ast::{self, TableFactor};
 
+use super::from::whole_table;
 use super::insert::field;
 use super::{Lowering, Outcome, Relation, invalid, unknown, unsupported};
 use crate::sql::catalog::Table;
@@ -121,13 +122,14 @@ impl Lowering<'_, '_> {
         if names.is_empty() {
             names.push(written_name(&first.relation)?);
         }
-        if let ([ast::TableWithJoins { relation: TableFactor::Table { name, .. }, joins }], None, None, None) =
-            (&from[..], &delete.using, &delete.selection, &delete.limit)
-            && joins.is_empty()
+        if let ([_], None, None, None) = (&from[..], &delete.using, &delete.selection, &delete.limit)
+            && first.joins.is_empty()
             && asked.is_none()
-            && !self.is_cte(&name.into())
+            && let Some(table) = whole_table(&first.relation).filter(|table| !self.is_cte(table))
+            && let exposed = written_name(&first.relation)?
+            && names.iter().all(|name| exposed.answers_to(&name.0) || table.answers_to(&name.0))
         {
-            self.truncate(&name.into());
+            self.truncate(&table);
             return Ok(());
         }
         let inputs = self.tables(tables.iter().copied())?;

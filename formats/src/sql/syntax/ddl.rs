@@ -242,7 +242,9 @@ fn fill(mut at: Cursor<'_>, rules: Rules) -> Fill {
 fn alterations(verb: &str, mut at: Cursor<'_>, rules: Rules) -> Option<Vec<Alteration>> {
     let says_column = at.eat("COLUMN COLUMNS");
     _ = at.eat_phrase("IF NOT EXISTS") || at.eat_phrase("IF EXISTS");
-    if !says_column && at.at("CONSTRAINT PRIMARY FOREIGN KEY INDEX CHECK DEFAULT PARTITION PERIOD ROW") {
+    let is_no_column = at.at("CONSTRAINT PRIMARY FOREIGN KEY INDEX CHECK DEFAULT PARTITION PERIOD ROW")
+        || (at.at("SEARCH CLUSTERING") && at.sees(1, "OPTIMIZATION KEY"));
+    if is_no_column && !says_column {
         return None;
     }
     let item = at;
@@ -309,8 +311,16 @@ pub(super) fn truncate(mut at: Cursor<'_>) -> Result<Vec<Command>, Diagnostic> {
     at.take(1);
     at.eat("TABLE");
     at.eat_phrase("IF EXISTS");
-    at.eat("ONLY");
-    let names = at.names();
+    let mut names = Vec::new();
+    loop {
+        // PostgreSQL says of each table whether those that inherit from it are meant too.
+        at.eat("ONLY");
+        names.extend(at.name());
+        at.eat_kind(&TokenKind::Mul);
+        if !at.eat_kind(&TokenKind::Comma) {
+            break;
+        }
+    }
     if names.is_empty() || at.rest.iter().any(|token| is(token, "PARTITION PARTITIONS")) {
         return Err(Diagnostic::warning("UNSUPPORTED_SQL", "it does not empty a whole table"));
     }

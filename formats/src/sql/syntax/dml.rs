@@ -112,6 +112,9 @@ fn tsql_change(tokens: &[Token], verb: usize, rules: Rules) -> Result<Vec<Comman
     let mut at = Cursor::new(tokens);
     let mut reworded = at.take(verb + 1).to_vec();
     let top = at.eat("TOP").then(|| at.group()).flatten();
+    if top.is_some() && at.at("PERCENT") {
+        return Err(Diagnostic::warning("UNSUPPORTED_SQL", "it changes a percentage of the rows"));
+    }
     if is(&tokens[verb], "DELETE") && !at.at("FROM") && !outermost(at.rest).any(|(_, token)| is(token, "FROM")) {
         reworded.push(keyword("FROM"));
     }

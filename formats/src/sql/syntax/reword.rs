@@ -153,6 +153,9 @@ impl<'a> Rewording<'a> {
             }
             b"BULK" => self.skip(&["BULK COLLECT"]),
             b"LOW_PRIORITY" | b"IGNORE" if self.follows("UPDATE") => self.skip(&[word]),
+            b"LOW_PRIORITY" | b"QUICK" | b"IGNORE" if self.follows("DELETE") && at.sees(1, "FROM QUICK IGNORE") => {
+                self.skip(&[word])
+            }
             b"SIBLINGS" if self.follows("ORDER") => self.skip(&[word]),
             b"BY" if at.sees(1, "POSITION") && (at.sees(2, "SELECT FROM VALUES WITH") || at.sees(3, "SELECT FROM")) => {
                 when(!self.follows("ORDER GROUP PARTITION")).and_then(|()| self.skip(&["BY POSITION"]))

@@ -1,7 +1,7 @@
 use braid_schema::Dialect::*;
 use expect_test::expect;
 
-use super::check;
+use super::{check, import};
 
 #[test]
 fn comma_joins_follow_their_conditions() {
@@ -392,4 +392,14 @@ fn wordings_that_look_alike_keep_their_own_meanings() {
         3 (2): replace r: k
     "#]],
     );
+}
+
+#[test]
+fn a_backslash_escapes_however_like_is_spelled() {
+    let flow = |test: &str| import(Some(Postgres), &format!("SELECT j FROM c WHERE z {test}")).flows.remove(0).flow;
+    for pattern in [r"'a\_%'", r"('a\_%'::text)", r"(z || '\_%')"] {
+        let spelled_out = flow(&format!(r"LIKE {pattern} ESCAPE '\'"));
+        assert_eq!(flow(&format!("LIKE {pattern}")), spelled_out);
+        assert_eq!(flow(&format!("~~ {pattern}")), spelled_out);
+    }
 }

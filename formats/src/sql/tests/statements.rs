@@ -1,7 +1,8 @@
 use braid_schema::Dialect::*;
+use braid_schema::{Step, StepKind};
 use expect_test::expect;
 
-use super::check;
+use super::{check, import};
 
 #[test]
 fn definitions_alone_make_no_flow() {
@@ -168,5 +169,51 @@ fn a_table_made_of_unreadable_sql_is_not_dropped_in_silence() {
         0: opaque; writes t; settings sql = "CREATE TABLE t AS ${query}"
         SQL_SYNTAX at 1: the statement is kept as an opaque step: expected SELECT, VALUES, or a subquery in the query body, found ${query} at line 1
     "#]],
+    );
+}
+
+#[test]
+fn a_delete_without_a_where_may_still_spare_rows() {
+    check(
+        Mysql,
+        "DELETE FROM a PARTITION (old); DELETE FROM b ${filter}; DELETE IGNORE FROM c",
+        expect![[r#"
+            0: read a
+            1 (0): keep rows where {PARTITION old}
+            2 (1): delete a
+            3: read b
+            4 (3): keep rows where {${filter}}
+            5 (4): delete b
+            6: delete c
+        "#]],
+    );
+}
+
+#[test]
+fn a_change_does_not_take_another_word_for_its_table() {
+    for sql in ["DELETE FROM OPENQUERY(far, 'SELECT 1')", "DELETE a FROM b", "UPDATE TOP (5) PERCENT a SET x = 1"] {
+        let flow = &import(Some(Tsql), sql).flows[0].flow;
+        assert_eq!(flow.steps.iter().map(Step::kind).collect::<Vec<_>>(), [StepKind::Opaque], "{sql}");
+    }
+    check(
+        Postgres,
+        "TRUNCATE ONLY a, ONLY b, c *",
+        expect![[r#"
+            0: delete a
+            1: delete b
+            2: delete c
+        "#]],
+    );
+}
+
+#[test]
+fn tuning_a_table_changes_none_of_its_columns() {
+    check(
+        Snowflake,
+        "ALTER TABLE a ADD SEARCH OPTIMIZATION; ALTER TABLE a DROP CLUSTERING KEY; SELECT * FROM a",
+        expect![[r#"
+            0: read a: k, x
+            1 (0): replace r: k, x
+        "#]],
     );
 }
