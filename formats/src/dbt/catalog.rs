@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use braid_schema::{Column, Diagnostic, TableDefinition};
 use serde::Deserialize;
 
-use super::manifest::or_default;
+use super::manifest::{or_default, qualified_name};
 use crate::Imported;
 use crate::sql::column_type;
 
@@ -53,8 +53,7 @@ pub(super) fn tables(catalog: Catalog) -> (Imported, Vec<TableDefinition>) {
         });
         let columns: Vec<_> = columns.collect();
         if !columns.is_empty() {
-            let parts = place.database.iter().chain(&place.schema).chain([&place.name]);
-            tables.insert(parts.filter(|part| !part.is_empty()).cloned().collect::<Vec<_>>().join("."), columns);
+            tables.insert(qualified_name(place.database.as_deref(), place.schema.as_deref(), &place.name), columns);
         }
     }
     let diagnostics = catalog

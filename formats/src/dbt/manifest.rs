@@ -155,6 +155,11 @@ impl Config {
     }
 }
 
+/// The parts that are given, with dots between them.
+pub(super) fn qualified_name(database: Option<&str>, schema: Option<&str>, name: &str) -> String {
+    [database, schema, Some(name)].into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(".")
+}
+
 /// A text, or this field of an object.
 fn text_of<'a>(item: &'a Value, field: &str) -> Option<&'a str> {
     item.as_str().or_else(|| item[field].as_str()).map(str::trim).filter(|text| !text.is_empty())

@@ -1,10 +1,8 @@
 //! The rows that a node gives, on their way into its table.
 
-use std::collections::HashSet;
-
 use braid_schema::{Column, ColumnId, Expr, Field, FlowBuilder, Operation, Operator, Step, StepId, Stream, TargetKey};
 
-use crate::sql::Rows;
+use crate::sql::{Rows, number_repeats};
 
 pub(super) struct Output {
     pub builder: FlowBuilder,
@@ -14,13 +12,8 @@ pub(super) struct Output {
 }
 
 impl Output {
-    /// A repeated name gets a number, as in DuckDB.
     pub fn new(builder: FlowBuilder, Rows { stream, mut columns }: Rows) -> Self {
-        let mut taken = HashSet::new();
-        for (name, _) in columns.iter_mut().filter(|(name, _)| name != Column::WILDCARD) {
-            let mut candidates = std::iter::once(name.clone()).chain((1..).map(|number| format!("{name}_{number}")));
-            *name = candidates.find(|candidate| taken.insert(candidate.to_lowercase())).unwrap_or_default();
-        }
+        number_repeats(columns.iter_mut().map(|(name, _)| name));
         Self { builder, stream, columns }
     }
 

@@ -7,7 +7,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::DfsPostOrder;
 
 use super::adapter::Adapter;
-use super::manifest::{Manifest, Node, Resource};
+use super::manifest::{Manifest, Node, Resource, qualified_name};
 use crate::sql::table_named;
 
 pub(super) struct Project<'a> {
@@ -141,8 +141,7 @@ fn table_of(node: &Node, dialect: Dialect) -> Option<Dataset> {
     // Older versions of dbt spell out the relation only of a node that they have compiled.
     let spelled = node.relation_name.as_deref().and_then(|it| table_named(it, dialect, Dataset::DEFAULT_NAMESPACE));
     spelled.or_else(|| {
-        let parts = node.database.iter().chain(&node.schema).chain([name]).filter(|part| !part.is_empty());
-        let name = parts.cloned().collect::<Vec<_>>().join(".");
+        let name = qualified_name(node.database.as_deref(), node.schema.as_deref(), name);
         // dbt quotes names for PostgreSQL, which then keeps their case.
         let case_sensitive = dialect == Dialect::Postgres && name != name.to_lowercase();
         Some(Dataset { case_sensitive, ..Dataset::table(Dataset::DEFAULT_NAMESPACE, name) })

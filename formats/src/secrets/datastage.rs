@@ -11,7 +11,8 @@ use braid_schema::Diagnostic;
 use regex::{Captures, Regex};
 use serde_json::Value as Json;
 
-use super::{Kind, MASK, is_plain, is_worth_hiding, line_breaks, names, pattern, splice};
+use super::json::STRING;
+use super::{Edit, Kind, MASK, is_plain, is_worth_hiding, line_breaks, names, pattern, splice, string_literal};
 use crate::datastage::Assembly;
 use crate::datastage::record::{self, Form, Record, Value};
 
@@ -21,8 +22,6 @@ const ENCRYPTED: &str = "1";
 
 /// How compressed data begins in Base64.
 const GZIP: &str = "H4sIA";
-
-type Edit = (Range<usize>, String);
 
 pub(super) fn mask(text: &str) -> Result<String, Diagnostic> {
     if text.trim_start().starts_with('{') {
@@ -137,9 +136,7 @@ fn mask_text(text: &str, kind: Kind) -> Cow<'_, str> {
 
 /// An expression is a secret only if it is a constant.
 fn mask_code<'a>(name: &str, code: &'a str) -> Cow<'a, str> {
-    let constant = ['"', '\'']
-        .into_iter()
-        .find_map(|it| code.trim().strip_prefix(it)?.strip_suffix(it).filter(|text| !text.contains(it)));
+    let constant = string_literal(code, '"').or_else(|| string_literal(code, '\''));
     match constant.map(|text| (text, mask_setting(name, text))) {
         Some((text, masked)) if masked != text => code.replacen(text, &masked, 1).into(),
         Some(_) => code.into(),
@@ -189,7 +186,6 @@ fn mask_list(list: &str) -> Cow<'_, str> {
 
 /// Each text is judged where it stands in the tree, and then replaced wherever it is spelled under the same key.
 fn mask_json(text: &str) -> String {
-    static STRING: LazyLock<Regex> = pattern!(r#""(?:[^"\\]|\\.)*""#);
     let Ok(root) = braid_schema::json::parse::<Json>(text) else { return super::json::mask(text, &Default::default()) };
     let mut secrets = std::collections::HashMap::new();
     // Each value with its key, and with the name and encryption of the parameter that it belongs to.

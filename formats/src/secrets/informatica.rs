@@ -8,7 +8,7 @@ use regex::{Captures, Regex};
 use roxmltree::Node;
 
 use super::xml::{Rulings, Spot, Verdict};
-use super::{Kind, MASK, is_worth_hiding, names, pattern};
+use super::{Kind, MASK, is_worth_hiding, names, pattern, string_literal};
 
 /// Elements whose attributes only name and describe a structure. They are most of a file.
 const STRUCTURE: &[&str] = &["CONNECTOR", "SOURCEFIELD", "TARGETFIELD", "TRANSFORMFIELD", "INSTANCE"];
@@ -48,8 +48,7 @@ fn rule<'a>(element: Node<'a, '_>) -> Rulings<'a> {
 
 /// The expression of a port or variable that is named like a secret holds one only if it is a plain string.
 fn expression(name: &str, code: &str) -> Verdict {
-    let constant = code.trim().strip_prefix('\'').and_then(|it| it.strip_suffix('\'')).filter(|it| !it.contains('\''));
-    match constant {
+    match string_literal(code, '\'') {
         Some(text) if names::holds_secret(name, text) && !is_reference(text) => Verdict::Masked(format!("'{MASK}'")),
         _ => search(code, Kind::Sql),
     }

@@ -5,11 +5,12 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Kind, MASK, dbt, mask_setting, mask_setting_as, names, pattern, splice};
+use super::{Kind, MASK, dbt, mask_setting, names, pattern, splice};
+
+pub(super) static STRING: LazyLock<Regex> = pattern!(r#""(?:[^"\\]|\\.)*""#);
 
 /// `compiled` are the secrets that dbt has put into SQL.
 pub(super) fn mask(json: &str, compiled: &HashSet<String>) -> String {
-    static STRING: LazyLock<Regex> = pattern!(r#""(?:[^"\\]|\\.)*""#);
     // dbt keeps lists under the ids of its nodes, which name no settings.
     static NODE_ID: LazyLock<Regex> = pattern!(r"^(?:model|seed|snapshot|source|test|exposure|analysis)\.\w+\.");
     let mut edits = Vec::new();
@@ -31,12 +32,12 @@ pub(super) fn mask(json: &str, compiled: &HashSet<String>) -> String {
             continue;
         }
         let masked = match name.as_str() {
-            "unknown" => mask_setting(&name, &string, Kind::Sql),
+            "unknown" => mask_setting(&name, &string, || Kind::Sql),
             "raw_code" | "raw_sql" | "compiled_code" | "compiled_sql" | "macro_sql" | "sql" | "pre-hook"
             | "post-hook" | "pre_hook" | "post_hook" | "sql_header" => dbt::mask_code(&string, compiled).into(),
             "value" if names::holds_secret(&label, &string) => MASK.into(),
             id if gap.contains(['[', ',']) && NODE_ID.is_match(id) => super::mask(&string, Kind::Value),
-            _ => mask_setting_as(&name, &string, || Kind::of(&name, &string)),
+            _ => mask_setting(&name, &string, || Kind::of(&name, &string)),
         };
         if masked != string {
             edits.push((found.range(), serde_json::Value::from(masked).to_string()));

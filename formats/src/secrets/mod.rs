@@ -96,13 +96,9 @@ fn mask(text: &str, kind: Kind) -> Cow<'_, str> {
     Cow::Owned(splice(text, secrets.into_iter().map(masked).collect()))
 }
 
-/// A setting's value, which is a secret as a whole if the setting's name says so.
-fn mask_setting<'a>(name: &str, value: &'a str, kind: Kind) -> Cow<'a, str> {
-    mask_setting_as(name, value, || kind)
-}
-
-/// The kind is worked out only for the few values that have to be searched.
-fn mask_setting_as<'a>(name: &str, value: &'a str, kind: impl FnOnce() -> Kind) -> Cow<'a, str> {
+/// A setting's value, which is a secret as a whole if the setting's name says so. The kind is worked out only for the
+/// few values that have to be searched.
+fn mask_setting<'a>(name: &str, value: &'a str, kind: impl FnOnce() -> Kind) -> Cow<'a, str> {
     match names::holds_secret(name, value) {
         true => Cow::Borrowed(MASK),
         false if is_plain(value) => Cow::Borrowed(value),
@@ -125,8 +121,16 @@ fn is_worth_hiding(value: &str) -> bool {
     !HARMLESS.is_match(value.trim())
 }
 
+/// The text between the quotes, if the code is one string and nothing else.
+fn string_literal(code: &str, quote: char) -> Option<&str> {
+    code.trim().strip_prefix(quote)?.strip_suffix(quote).filter(|inside| !inside.contains(quote))
+}
+
+/// A place in a text, and what is to stand there.
+type Edit = (Range<usize>, String);
+
 /// Replaces ranges that do not overlap.
-fn splice(text: &str, mut edits: Vec<(Range<usize>, String)>) -> String {
+fn splice(text: &str, mut edits: Vec<Edit>) -> String {
     edits.sort_by_key(|(range, _)| range.start);
     let mut result = String::with_capacity(text.len());
     let mut done = 0;

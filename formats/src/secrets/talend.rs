@@ -7,7 +7,7 @@ use regex::Regex;
 use roxmltree::Node;
 
 use super::xml::{Rulings, Spot, Verdict, mask_with};
-use super::{Kind, MASK, names, pattern, splice};
+use super::{Kind, MASK, names, pattern, splice, string_literal};
 use crate::talend::{from_hex, stored};
 
 /// What the Studio writes in place of a password. Its default key is the same in every installation.
@@ -77,8 +77,7 @@ fn mask_cell(cell: Node<'_, '_>) -> Verdict {
 
 /// An expression that gives a value to a column or a variable.
 fn mask_named(name: &str, code: &str) -> String {
-    let constant = code.trim().strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).filter(|it| !it.contains('"'));
-    if constant.is_some_and(|constant| names::holds_secret(name, constant)) {
+    if string_literal(code, '"').is_some_and(|constant| names::holds_secret(name, constant)) {
         format!("\"{MASK}\"")
     } else {
         mask_code(code)

@@ -8,7 +8,7 @@ use braid_schema::Diagnostic;
 use quick_xml::escape::{escape, partial_escape};
 use roxmltree::{Node, NodeId};
 
-use super::{Kind, MASK, is_worth_hiding, line_breaks, mask_setting_as, names, splice};
+use super::{Edit, Kind, MASK, is_worth_hiding, line_breaks, mask_setting, names, splice, string_literal};
 use crate::xml::{admit, child, child_text, children};
 
 /// The elements and attributes that name a parameter, a variable, a header or an option.
@@ -17,8 +17,6 @@ const NAMES: &[&str] =
 /// Those that hold its value, beside the name.
 const VALUES: &[&str] =
     &["value", "default_value", "defaultValue", "variable_value", "parameter_value", "attribute", "input", "nullif"];
-
-type Edit = (Range<usize>, String);
 
 /// A place whose meaning a format's own rules know better than its name tells.
 pub(super) enum Spot<'a> {
@@ -111,17 +109,15 @@ fn grid_values(step: Node<'_, '_>) -> Vec<NodeId> {
 
 /// The constant that a calculation or a formula gives to a secret's field.
 fn computed_value(element: Node<'_, '_>) -> Option<NodeId> {
+    let is_string = |formula: &Node<'_, '_>| formula.text().is_some_and(|code| string_literal(code, '"').is_some());
     let value = match element.tag_name().name() {
         "calculation" if child_text(element, "calc_type") == "CONSTANT" => child(element, "field_a")?,
-        "formula" => child(element, "formula_string").filter(|it| it.text().and_then(string_literal).is_some())?,
+        "formula" => child(element, "formula_string").filter(is_string)?,
         _ => return None,
     };
     let text = value.text()?;
-    names::holds_secret(child_text(element, "field_name"), string_literal(text).unwrap_or(text)).then(|| value.id())
-}
-
-fn string_literal(code: &str) -> Option<&str> {
-    code.trim().strip_prefix('"')?.strip_suffix('"').filter(|inside| !inside.contains('"'))
+    names::holds_secret(child_text(element, "field_name"), string_literal(text, '"').unwrap_or(text))
+        .then(|| value.id())
 }
 
 /// The operands of an xLM parameter whose type names a secret.
@@ -146,7 +142,7 @@ fn mask_attributes(xml: &str, element: Node<'_, '_>, rulings: &Rulings<'_>) -> i
             Some((_, verdict)) => verdict.apply(value),
             None => {
                 let name = VALUES.contains(&name).then(|| secret_named_by_attribute(element)).flatten().unwrap_or(name);
-                mask_setting_as(name, value, || Kind::of(name, value))
+                mask_setting(name, value, || Kind::of(name, value))
             }
         };
         let range = attribute.range_value().start..attribute.range().end;
@@ -175,7 +171,7 @@ fn mask_text(
         _ if let Some(verdict) = verdicts.get(&element.id()) => verdict.apply(text),
         true if tag == "formula_string" => format!("\"{MASK}\"").into(),
         true => MASK.into(),
-        false => mask_setting_as(secret_named_by_attribute(element).unwrap_or(tag), text, kind),
+        false => mask_setting(secret_named_by_attribute(element).unwrap_or(tag), text, kind),
     };
     if masked == text {
         return None;

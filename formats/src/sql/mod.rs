@@ -18,6 +18,7 @@ use std::sync::LazyLock;
 
 use braid_schema::{Dataset, Diagnostic, FlowBuilder, Operation, SideEffect, SourceFile, Step, TableDefinition};
 pub(crate) use embedded::{Embedded, Rows, Script, column_type, guess_tables, lower_query, lower_script, table_named};
+pub(crate) use name::number_repeats;
 use regex::Regex;
 
 use self::catalog::Catalog;

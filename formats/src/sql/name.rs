@@ -1,8 +1,12 @@
-//! Qualified names.
+//! The names of tables, routines, columns and variables.
 
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 
+use braid_schema::Column;
 use sqlparser::ast::{Ident, ObjectName, ObjectNamePart};
+
+use crate::table_key;
 
 /// The name of a table or routine, part by part.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -24,6 +28,16 @@ impl Name {
 
     pub fn last(&self) -> &str {
         self.0.last().map_or("", |part| &part.value)
+    }
+
+    /// The [`table_key`] of its last part.
+    pub fn key(&self) -> String {
+        table_key(self.last())
+    }
+
+    /// Whether it is T-SQL's `#name`. Other connections can see `##name`, so that does not count.
+    pub fn has_temporary_mark(&self) -> bool {
+        self.last().starts_with('#') && !self.last().starts_with("##")
     }
 
     pub fn is_qualified(&self) -> bool {
@@ -66,6 +80,20 @@ pub(super) fn same(a: &str, b: &str) -> bool {
 /// Whether a word is in a list of words with spaces between them, in any case.
 pub(super) fn among(word: &str, words: &str) -> bool {
     words.split_ascii_whitespace().any(|it| it.eq_ignore_ascii_case(word))
+}
+
+/// Gives each column whose name is taken a number, as DuckDB does: `k`, `k_1`.
+pub(crate) fn number_repeats<'a>(names: impl Iterator<Item = &'a mut String>) {
+    let (mut taken, mut repeats) = (HashSet::new(), HashMap::<_, usize>::new());
+    for name in names.filter(|name| name.as_str() != Column::WILDCARD) {
+        let length = name.len();
+        while !taken.insert(name.to_lowercase()) {
+            name.truncate(length);
+            let number = repeats.entry(name.to_lowercase()).or_default();
+            *number += 1;
+            name.push_str(&format!("_{number}"));
+        }
+    }
 }
 
 /// The name of a variable without its sigil.

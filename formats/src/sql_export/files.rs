@@ -6,6 +6,7 @@ use super::Refusal;
 use super::engine::Engine;
 use super::select::{Closing, OrderKey, Relation, Select, Value};
 use super::tables::check_name;
+use super::target::NO_ROWS;
 use super::writer::Writer;
 
 impl Writer<'_> {
@@ -67,7 +68,7 @@ impl Writer<'_> {
                 rows.values.insert(column, value);
             }
         }
-        rows.order = vec![OrderKey { value: Value::Computed(line.into()), descending: false, nulls_first: false }];
+        rows.order = vec![OrderKey::ascending(Value::Computed(line.into()))];
         self.close(rows, &Closing::default())
     }
 
@@ -90,7 +91,7 @@ impl Writer<'_> {
             Some(FileFormat::Parquet) => "FORMAT parquet".into(),
             _ => "FORMAT csv".into(),
         };
-        let (_, query) = self.fields(step, target, rows.ok_or("it has no rows to write")?, true)?;
+        let (_, query) = self.fields(step, target, rows.ok_or(NO_ROWS)?, true)?;
         self.push(format!("COPY (\n{query}\n) TO {path} ({options})"))
     }
 

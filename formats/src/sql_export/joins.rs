@@ -149,8 +149,7 @@ impl Writer<'_> {
         if matching == Matching::Single {
             return String::new();
         }
-        let ties =
-            wanted.iter().map(|(_, value)| OrderKey { value: (*value).clone(), descending: false, nulls_first: false });
+        let ties = wanted.iter().map(|(_, value)| OrderKey::ascending((*value).clone()));
         let mut order: Vec<_> = matches.order.iter().cloned().chain(ties.filter(|_| wanted.len() > 1)).collect();
         if matching == Matching::Last {
             order.iter_mut().for_each(|key| (key.descending, key.nulls_first) = (!key.descending, !key.nulls_first));

@@ -87,3 +87,7 @@ impl ExportError {
         Self::Step { step: flow.step(step).name.clone(), engine, reason: reason.into() }
     }
 }
+
+fn has_no_value(variable: &str) -> Refusal {
+    format!("the variable {variable} has no value; give it one as a parameter")
+}

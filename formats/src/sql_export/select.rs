@@ -9,6 +9,9 @@ use super::Refusal;
 pub(super) const UNKNOWN_COLUMNS: &str =
     "it works on a table whose columns are not known; ingest the table's CREATE TABLE statement";
 
+pub(super) const UNREACHED: &str = "a column that it reads does not reach it";
+
+/// The columns that later steps read.
 pub(super) type Live = BTreeSet<ColumnId>;
 
 #[derive(Debug, Clone, Default)]
@@ -87,9 +90,15 @@ impl Value {
     }
 }
 
+impl OrderKey {
+    pub fn ascending(value: Value) -> Self {
+        Self { value, descending: false, nulls_first: false }
+    }
+}
+
 impl Select {
     pub fn value(&self, column: ColumnId) -> Result<&Value, Refusal> {
-        self.values.get(&column).ok_or_else(|| "a column that it reads does not reach it".into())
+        self.values.get(&column).ok_or_else(|| UNREACHED.into())
     }
 
     /// Its text without its definitions.

@@ -50,7 +50,7 @@ impl Writer<'_> {
         }
         if call(value).0 == "generate_series" && call(value).1.len() == 2 && !rows.order.is_empty() {
             let mut rows = self.close(rows, &Closing::default())?;
-            rows.order.push(ascending(rows.value(*column)?.clone()));
+            rows.order.push(OrderKey::ascending(rows.value(*column)?.clone()));
             return Ok(rows);
         }
         // Nothing would keep the rows of one list in their order.
@@ -66,7 +66,7 @@ impl Writer<'_> {
         };
         let order = std::mem::take(&mut rows.order);
         let (mut rows, number) = self.with_numbers(rows, 1, count)?;
-        rows.order = [vec![ascending(rows.value(number)?.clone())], order].concat();
+        rows.order = [vec![OrderKey::ascending(rows.value(number)?.clone())], order].concat();
         Ok(rows)
     }
 
@@ -118,7 +118,7 @@ impl Writer<'_> {
         let numbers = self.read(numbers)?;
         let mut rows = self.combine(JoinKind::Inner, &Expr::TRUE, rows, numbers)?;
         if !rows.order.is_empty() {
-            rows.order.push(ascending(rows.value(number)?.clone()));
+            rows.order.push(OrderKey::ascending(rows.value(number)?.clone()));
         }
         Ok((rows, number))
     }
@@ -146,8 +146,4 @@ fn item_at(items: &[Expr], number: ColumnId) -> Expr {
 /// Spark's `sequence` would count down to a last number below the first.
 fn sequence(first: &str, last: &str) -> String {
     format!("CASE WHEN {first} <= {last} THEN sequence({first}, {last}) END")
-}
-
-fn ascending(value: Value) -> OrderKey {
-    OrderKey { value, descending: false, nulls_first: false }
 }

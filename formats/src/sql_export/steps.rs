@@ -130,7 +130,7 @@ impl Writer<'_> {
             _ => format!("SELECT * FROM (VALUES {}) AS listed ({})", lines.join(", "), heading.join(", ")),
         };
         let value = Value::Stored { table: String::new(), name: heading[0].clone() };
-        let order = (rows.len() > 1).then_some(OrderKey { value, descending: false, nulls_first: false });
+        let order = (rows.len() > 1).then_some(OrderKey::ascending(value));
         let names = columns.iter().copied().zip(labels).collect();
         let relation =
             Relation { names, order: order.into_iter().collect(), outer: empty.outer, ..Relation::default() };

@@ -6,8 +6,8 @@ use braid_schema::{
     Column, Dataset, DatasetKey, DatasetKind, Flow, Operation, StepId, Target, WriteMode, variables_in,
 };
 
-use super::Refusal;
 use super::writer::Writer;
+use super::{Refusal, has_no_value};
 use crate::table_key;
 
 /// Positions are those in the order of the script.
@@ -84,7 +84,7 @@ pub(super) fn check_name(dataset: &Dataset) -> Result<(), Refusal> {
         (DatasetKind::Variable, _) => Err(format!("{} is a variable, and a script works on tables", dataset.name)),
         (DatasetKind::Port, _) => Err("it exchanges rows with a calling flow".into()),
         (DatasetKind::Temporary, _) => Ok(()),
-        (_, Some(variable)) => Err(format!("the variable {variable} has no value; give it one as a parameter")),
+        (_, Some(variable)) => Err(has_no_value(variable)),
         (DatasetKind::Table, _) if dataset.name.ends_with("_*") => Err("its rows pick the names of its tables".into()),
         _ => Ok(()),
     }

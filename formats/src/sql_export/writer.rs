@@ -7,7 +7,7 @@ use braid_schema::{ColumnId, DatasetKey, Dialect, Expr, Flow, SortKey, StepId, T
 use super::engine::{Engine, comment};
 use super::queries::{Link, Purpose, Query};
 use super::schedule::Layout;
-use super::select::{Closing, OrderKey, Relation, Select, Value, with_definitions};
+use super::select::{Closing, OrderKey, Relation, Select, UNREACHED, Value, with_definitions};
 use super::tables::Tables;
 use super::value::{Kinds, Scope};
 use super::{MAX_SCRIPT_BYTES, Refusal};
@@ -74,7 +74,7 @@ impl<'a> Writer<'a> {
     ) -> Result<T, Refusal> {
         let column = |column: ColumnId| {
             let value = tables.iter().find_map(|rows| rows.values.get(&column));
-            value.map(Value::sql).ok_or_else(|| "a column that it reads does not reach it".to_owned())
+            value.map(Value::sql).ok_or_else(|| UNREACHED.to_owned())
         };
         write(&Scope {
             engine: self.engine,

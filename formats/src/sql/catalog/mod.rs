@@ -151,7 +151,7 @@ impl<'a> Catalog<'a> {
             return own;
         }
         let dataset = self.dataset(name);
-        let mut own = self.tables.get(&table_key(name.last())).into_iter().flatten();
+        let mut own = self.tables.get(&name.key()).into_iter().flatten();
         let is_apart = |other: &str| self.apart.contains(&(dataset.name.to_lowercase(), other.to_lowercase()));
         let fits = |(other, table): &&(Name, Table)| {
             table.dataset.is_lasting() && other.answers_to(&name.0) && !is_apart(&table.dataset.name)
@@ -215,7 +215,7 @@ impl<'a> Catalog<'a> {
 
     /// The table that the script has made under just this name.
     pub fn own(&self, name: &Name) -> Option<&Table> {
-        let rivals = self.result.iter().chain(self.tables.get(&table_key(name.last())).into_iter().flatten());
+        let rivals = self.result.iter().chain(self.tables.get(&name.key()).into_iter().flatten());
         rivals.filter(|(other, _)| self.is_same(other, name)).map(|(_, table)| table).next()
     }
 
@@ -239,7 +239,7 @@ impl<'a> Catalog<'a> {
 
     pub fn define(&mut self, name: &Name, table: Table) {
         self.forget(name);
-        self.tables.entry(table_key(name.last())).or_default().push((name.clone(), table));
+        self.tables.entry(name.key()).or_default().push((name.clone(), table));
     }
 
     /// A lasting table keeps its definition: scripts drop what they defined, and other files still speak of it.
@@ -257,7 +257,7 @@ impl<'a> Catalog<'a> {
     }
 
     pub fn forget(&mut self, name: &Name) {
-        let key = table_key(name.last());
+        let key = name.key();
         if let Some(mut rivals) = self.tables.remove(&key) {
             rivals.retain(|(other, _)| !self.is_same(other, name));
             self.tables.insert(key, rivals);

@@ -37,19 +37,18 @@ impl Catalog<'_> {
             let table = self.temporary(name.last(), None, columns);
             self.define(name, table);
         }
-        self.private.insert(table_key(name.last()));
+        self.private.insert(name.key());
     }
 
     pub fn is_private(&self, name: &Name) -> bool {
-        !self.private.is_empty() && self.private.contains(&table_key(name.last()))
+        !self.private.is_empty() && self.private.contains(&name.key())
     }
 
     /// A table variable whose type is defined elsewhere, or a temporary table that a routine reads without making it.
     pub(super) fn undefined_temporary(&self, name: &Name) -> Option<Dataset> {
         let [only] = &name.0[..] else { return None };
-        let is_marked = only.value.starts_with('#') && !only.value.starts_with("##");
         let is_made_nearby = |key: String| self.made_nearby.contains(&key) && self.estate.tables(&key).is_empty();
-        let is_callers = self.routine.is_some() && (is_marked || is_made_nearby(table_key(&only.value)));
+        let is_callers = self.routine.is_some() && (name.has_temporary_mark() || is_made_nearby(name.key()));
         let is_variable =
             self.rules.is(Dialect::Tsql) && only.value.starts_with('@') && self.variable(&only.value).is_some();
         let scope = || self.routine.as_ref().map(|routine| format!(" in {routine}")).unwrap_or_default();

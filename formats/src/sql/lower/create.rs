@@ -1,6 +1,5 @@
 //! Statements that make, alter or empty a table.
 
-use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
 
 use braid_schema::{Column, Dataset, DatasetKind, Dialect, Expr, Field, Operation, StepId, WriteMode};
@@ -10,14 +9,13 @@ use super::{Lowering, Outcome, Relation, invalid, unknown};
 use crate::sql::alteration::Alteration;
 use crate::sql::catalog::Table;
 use crate::sql::data_type::is_generated;
-use crate::sql::name::{Name, same};
+use crate::sql::name::{Name, number_repeats, same};
 use crate::sql::syntax::{Create, Fill, Kind};
-use crate::table_key;
 
 impl Lowering<'_, '_> {
     pub(super) fn create(&mut self, create: &Create) -> Outcome<()> {
         let was_dropped = self.catalog.take_dropped(&create.name);
-        self.catalog.local_tables.extend(create.is_local.then(|| table_key(create.name.last())));
+        self.catalog.local_tables.extend(create.is_local.then(|| create.name.key()));
         let Some(query) = &create.query else {
             if create.if_absent && !was_dropped && self.catalog.own(&create.name).is_some() {
                 return Ok(());
@@ -85,28 +83,21 @@ impl Lowering<'_, '_> {
         self.write(dataset, WriteMode::Replace, fields, Some(rows.step));
     }
 
-    /// The columns of a table of these rows. A repeated name gets a number, as in DuckDB.
+    /// The columns of a table of these rows.
     pub(super) fn definition_of(&self, rows: &Relation) -> Vec<Column> {
-        let (mut taken, mut repeats) = (HashSet::new(), HashMap::<_, usize>::new());
         let column = |(name, column): &(String, _)| {
-            let Column { data_type, .. } = self.builder.flow.column(*column).clone();
-            let number = repeats.entry(name.to_lowercase()).or_default();
-            let numbered = std::iter::repeat_with(|| {
-                *number += 1;
-                format!("{name}_{number}")
-            });
-            let mut candidates = std::iter::once(name.clone()).chain(numbered);
-            let name =
-                candidates.find(|it| it == Column::WILDCARD || taken.insert(it.to_lowercase())).unwrap_or_default();
-            Column { name, data_type: data_type.filter(|it| !is_generated(Some(it))) }
+            let data_type = self.builder.flow.column(*column).data_type.clone();
+            Column { name: name.clone(), data_type: data_type.filter(|it| !is_generated(Some(it))) }
         };
-        rows.columns.iter().map(column).collect()
+        let mut columns: Vec<_> = rows.columns.iter().map(column).collect();
+        number_repeats(columns.iter_mut().map(|column| &mut column.name));
+        columns
     }
 
     pub(super) fn define(&mut self, name: &Name, kind: Kind, columns: Option<Vec<Column>>) -> Dataset {
-        // Other connections can see `##name`.
-        let is_marked = name.last().starts_with('#') && !name.last().starts_with("##");
-        let is_marked = is_marked || self.catalog.is_private(name) || self.catalog.in_temporary_schema(name).is_some();
+        let is_marked = name.has_temporary_mark()
+            || self.catalog.is_private(name)
+            || self.catalog.in_temporary_schema(name).is_some();
         let table = if kind == Kind::Temporary || is_marked {
             let old = self.catalog.own(name).cloned();
             self.catalog.temporary(name.last(), old, columns)

@@ -122,11 +122,8 @@ impl Lowering<'_, '_> {
     }
 
     fn united(&mut self, parts: &[&SetExpr]) -> Outcome<Relation> {
-        let mut inputs = parts.iter().map(|part| self.body(part, Request::default())).collect::<Outcome<Vec<_>>>()?;
-        match inputs.len() {
-            1 => Ok(inputs.remove(0)),
-            _ => self.combine(inputs, ast::SetOperator::Union, SetQuantifier::All),
-        }
+        let inputs = parts.iter().map(|part| self.body(part, Request::default())).collect::<Outcome<_>>()?;
+        self.union_all(inputs)
     }
 
     /// `SEARCH` and `CYCLE` add columns about the path to a row, and may end the recursion early.

@@ -1,9 +1,10 @@
 //! Constants, placeholders and casts.
 
-use braid_schema::{DataType, Expr, Literal, Operator};
+use braid_schema::{DataType, Expr, Literal};
 use sqlparser::ast::{self, Value};
 
 use super::{Lowering, Outcome, unknown};
+use crate::canvas::expression::template;
 use crate::sql::data_type::cast_type;
 use crate::sql::name::among;
 
@@ -35,7 +36,11 @@ impl Lowering<'_, '_> {
             | Value::DoubleQuotedByteStringLiteral(_) => {
                 self.own_function("bytes", vec![Expr::text(value.to_string())])
             }
-            text => text.clone().into_string().map_or_else(|| unknown(text, Vec::new()), |text| template(&text)),
+            // A string's `${variables}` are filled in before the engine sees it.
+            other => match other.clone().into_string() {
+                Some(text) => template(&text, |name| Expr::Variable(name.to_owned())),
+                None => unknown(other, Vec::new()),
+            },
         }
     }
 
@@ -86,18 +91,4 @@ fn number(digits: &str) -> Option<Expr> {
 fn unit(field: &str) -> Option<String> {
     let unit = field.trim_end_matches(['s', 'S']);
     among(unit, "YEAR QUARTER MONTH WEEK DAY HOUR MINUTE SECOND MILLISECOND MICROSECOND").then(|| unit.to_lowercase())
-}
-
-/// A string, whose `${variables}` are filled in before the engine sees it.
-fn template(mut text: &str) -> Expr {
-    let mut parts = Vec::new();
-    while let Some((before, rest)) = text.split_once("${")
-        && let Some((name, after)) = rest.split_once('}')
-    {
-        parts.extend((!before.is_empty()).then(|| Expr::text(before)));
-        parts.push(Expr::Variable(name.to_owned()));
-        text = after;
-    }
-    parts.extend((!text.is_empty() || parts.is_empty()).then(|| Expr::text(text)));
-    if parts.len() == 1 { parts.remove(0) } else { Expr::Apply { operator: Operator::Concat, arguments: parts } }
 }

@@ -43,6 +43,7 @@ use self::record::Records;
 use self::scope::Scope;
 use super::catalog::{Catalog, Table};
 use super::dialect::Rules;
+use crate::canvas::expression::not;
 
 /// A message quotes this many characters of code.
 const MAX_QUOTED: usize = 80;
@@ -267,10 +268,6 @@ fn invalid<T>(problem: impl Into<String>) -> Outcome<T> {
 
 fn unknown(text: impl ToString, reads: Vec<Expr>) -> Expr {
     Expr::Unknown { text: text.to_string(), reads }
-}
-
-fn not(condition: Expr) -> Expr {
-    Expr::unary(Operator::Not, condition)
 }
 
 /// True where the condition is false or NULL.

@@ -94,6 +94,14 @@ impl Lowering<'_, '_> {
         Ok(rows)
     }
 
+    /// There must be an input. A lone one needs no step.
+    pub(super) fn union_all(&mut self, mut inputs: Vec<Relation>) -> Outcome<Relation> {
+        match inputs.len() {
+            1 => Ok(inputs.remove(0)),
+            _ => self.combine(inputs, ast::SetOperator::Union, SetQuantifier::All),
+        }
+    }
+
     pub(super) fn combine(
         &mut self,
         mut inputs: Vec<Relation>,
@@ -174,12 +182,8 @@ impl Lowering<'_, '_> {
             let start = this.one_row();
             let step = this.provide_for(start, rows.iter().flatten());
             let compute = |row: Vec<Expr>| this.compute(step, names.iter().cloned().zip(row).collect());
-            let mut inputs: Vec<_> = rows.drain(..).map(compute).collect();
-            if inputs.len() == 1 {
-                Ok(inputs.remove(0))
-            } else {
-                this.combine(inputs, ast::SetOperator::Union, SetQuantifier::All)
-            }
+            let inputs = rows.into_iter().map(compute).collect();
+            this.union_all(inputs)
         })
     }
 

@@ -103,12 +103,11 @@ impl Lowering<'_, '_> {
     }
 
     /// Hands on what each target of the statement has given back.
-    pub(super) fn give_back(&mut self, asked: Returning<'_>, mut parts: Vec<Relation>) -> Outcome<()> {
-        let rows = match parts.len() {
-            0 => return Ok(()),
-            1 => parts.remove(0),
-            _ => self.combine(parts, ast::SetOperator::Union, ast::SetQuantifier::All)?,
-        };
+    pub(super) fn give_back(&mut self, asked: Returning<'_>, parts: Vec<Relation>) -> Outcome<()> {
+        if parts.is_empty() {
+            return Ok(());
+        }
+        let rows = self.union_all(parts)?;
         let (name, names) = match asked.into.and_then(|into| into.targets.first()) {
             Some(ast::Expr::Function(ast::Function { name, args: ast::FunctionArguments::List(list), .. })) => {
                 let bare = |name: &ast::Expr| name.to_string().trim_matches(['[', ']', '"']).to_owned();

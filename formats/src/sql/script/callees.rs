@@ -6,10 +6,10 @@ use std::rc::Rc;
 
 use self_cell::self_cell;
 
+use crate::Estate;
 use crate::sql::dialect::Rules;
-use crate::sql::name::same;
+use crate::sql::name::{Name, same};
 use crate::sql::syntax::{Command, Create, Kind, Lexed, Routine, Script, commands, fits_spare_stack, lex, read_script};
-use crate::{Estate, table_key};
 
 /// The most words that are read for one file besides its own: in callees, and in dynamic SQL.
 const MAX_EFFORT: usize = 5_000_000;
@@ -27,7 +27,7 @@ pub(in crate::sql) struct Callees<'a> {
     estate: &'a dyn Estate,
     others: RefCell<HashMap<String, Option<Rc<File>>>>,
     pub(super) effort: Effort,
-    /// By [`table_key`], those that the file's own statements and routines make.
+    /// By [`Name::key`], those that the file's own statements and routines make.
     pub(super) temporary_tables: Rc<HashSet<String>>,
 }
 
@@ -45,7 +45,7 @@ impl<'a> Callees<'a> {
                     | Command::SelectInto { temporary: true, .. }
             )
         });
-        let temporary_tables = Rc::new(made.filter_map(Command::made).map(|name| table_key(name.last())).collect());
+        let temporary_tables = Rc::new(made.filter_map(Command::made).map(Name::key).collect());
         Self {
             own: (path, rules, script),
             estate,

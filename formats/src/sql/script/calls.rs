@@ -11,8 +11,7 @@ use crate::sql::catalog::{Callee, Catalog, Table};
 use crate::sql::dialect::Rules;
 use crate::sql::lower::Lowering;
 use crate::sql::name::{Name, same, variable_name};
-use crate::sql::syntax::{Argument, Invocation, Routine, Token, commands, line, statements};
-use crate::table_key;
+use crate::sql::syntax::{Argument, Invocation, Routine, Token, line, made_tables, statements};
 
 const MAX_DEPTH: usize = 8;
 /// What following a call costs besides its callee's words.
@@ -120,9 +119,8 @@ impl Writer<'_, '_> {
         let mut catalog = Catalog::new(rules, Dataset::DEFAULT_NAMESPACE, &callee.path, self.catalog.estate);
         let mut builder = FlowBuilder::new(&callee.name);
         // In T-SQL a routine's own `#table` hides that of its caller.
-        let hidden = if leaves_tables(rules) { HashSet::new() } else { made_by(routine) };
-        for (name, table) in self.catalog.session_tables().filter(|(name, _)| !hidden.contains(&table_key(name.last())))
-        {
+        let hidden = if leaves_tables(rules) { HashSet::new() } else { made_tables(&routine.body) };
+        for (name, table) in self.catalog.session_tables().filter(|(name, _)| !hidden.contains(&name.key())) {
             catalog.share(name, table);
         }
         let mut writer = Writer::new(&mut builder, catalog);
@@ -229,10 +227,6 @@ fn argument_for<'a>(parameter: &str, position: usize, arguments: &'a [Argument])
 /// Whether the temporary tables that a routine makes outlast it.
 fn leaves_tables(rules: Rules) -> bool {
     !rules.is_any(&[Dialect::Tsql, Dialect::Oracle])
-}
-
-fn made_by(routine: &Routine<'_>) -> HashSet<String> {
-    commands(&routine.body).filter_map(|command| command.made()).map(|name| table_key(name.last())).collect()
 }
 
 fn touches(flow: &Flow, is_meant: &dyn Fn(&Dataset) -> bool, touched: fn(&Operation) -> &[Dataset]) -> bool {

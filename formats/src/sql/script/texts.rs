@@ -8,7 +8,7 @@ use sqlparser::ast::{self, BinaryOperator, Expr};
 
 use crate::sql::lower::arguments;
 use crate::sql::name::{Name, variable_name};
-use crate::sql::syntax::Command;
+use crate::sql::syntax::{Command, quoted};
 
 /// A string with more alternatives, or a longer one, counts as unknown.
 const MAX_ALTERNATIVES: usize = 8;
@@ -157,10 +157,6 @@ fn formatted(pattern: &str, values: &[&str]) -> Option<String> {
         next = position;
     }
     (text.len() <= MAX_BYTES).then(|| text + rest)
-}
-
-fn quoted(text: &str) -> String {
-    format!("'{}'", text.replace('\'', "''"))
 }
 
 fn template(name: &str) -> Alternatives {

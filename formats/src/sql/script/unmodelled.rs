@@ -5,9 +5,8 @@ use std::collections::{HashMap, HashSet};
 use braid_schema::{Operation, Step};
 
 use crate::sql::dialect::Rules;
-use crate::sql::name::Name;
 use crate::sql::syntax::unmodelled::{column_definitions, diverts, effect, file_options, plainly};
-use crate::sql::syntax::{Command, Condition, Node, Statement, commands};
+use crate::sql::syntax::{Command, Condition, Node, Statement, made_tables};
 use crate::table_key;
 
 #[derive(Default)]
@@ -24,7 +23,7 @@ pub(super) struct Unmodelled {
 
 impl Unmodelled {
     pub fn of(nodes: &[Node<'_>]) -> Self {
-        Self { made: commands(nodes).filter_map(Command::made).map(key).collect(), ..Self::default() }
+        Self { made: made_tables(nodes), ..Self::default() }
     }
 
     /// `steps` are those that the statement made.
@@ -37,11 +36,11 @@ impl Unmodelled {
         }
         for command in commands {
             match command {
-                Command::Drop(table) if !self.made.contains(&key(table)) => {
+                Command::Drop(table) if !self.made.contains(&table.key()) => {
                     self.passed.push(format!("drop {}", table.to_string().to_lowercase()));
                 }
                 Command::Create(create) if create.query.is_none() && commands.len() == 1 => {
-                    self.definitions.extend(column_definitions(tokens).map(|text| (key(&create.name), text)));
+                    self.definitions.extend(column_definitions(tokens).map(|text| (create.name.key(), text)));
                 }
                 _ => {}
             }
@@ -91,8 +90,4 @@ impl Unmodelled {
             step.settings.insert(name, std::mem::take(&mut self.passed).join("; "));
         }
     }
-}
-
-fn key(table: &Name) -> String {
-    table_key(table.last())
 }

@@ -176,6 +176,10 @@ pub(super) fn keyword(word: &str) -> Token {
     Token::wrap(Kind::make_keyword(word))
 }
 
+pub(super) fn parenthesized(tokens: &[Token]) -> Vec<Token> {
+    [&[Token::wrap(Kind::LParen)], tokens, &[Token::wrap(Kind::RParen)]].concat()
+}
+
 pub(super) fn name_tokens(name: &Name) -> Vec<Token> {
     let kinds = name.0.iter().flat_map(|part| [Kind::Period, Kind::make_word(&part.value, part.quote_style)]);
     kinds.skip(1).map(Token::wrap).collect()
@@ -221,9 +225,14 @@ pub(in crate::sql) fn spell(tokens: &[Token]) -> String {
         }
         match &token.token {
             kind if *kind == BODY_START || *kind == BODY_END => text.push_str("$$"),
-            Kind::SingleQuotedString(content) => text.push_str(&format!("'{}'", content.replace('\'', "''"))),
+            Kind::SingleQuotedString(content) => text.push_str(&quoted(content)),
             other => text.push_str(&other.to_string()),
         }
     }
     text
+}
+
+/// The text as a string in SQL.
+pub(in crate::sql) fn quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\'', "''"))
 }

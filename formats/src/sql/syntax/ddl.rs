@@ -5,7 +5,7 @@ use sqlparser::ast;
 use sqlparser::tokenizer::Token as TokenKind;
 
 use super::command::{Command, Create, Fill, Kind};
-use super::cursor::{Cursor, Token, is, keyword, name_tokens, outermost, split_commas};
+use super::cursor::{Cursor, Token, is, keyword, name_tokens, outermost, parenthesized, split_commas};
 use super::parse::{parse_expression, parse_query, parse_type, unreadable};
 use crate::sql::alteration::Alteration;
 use crate::sql::data_type::{GENERATED, data_type};
@@ -58,9 +58,8 @@ fn recursive_view(view: &Create, mut at: Cursor<'_>, rules: Rules) -> Result<Box
     at.until_word("AS");
     at.take(1);
     let name = Name::plain(view.name.last());
-    let [open, close] = [TokenKind::LParen, TokenKind::RParen].map(|kind| [Token::wrap(kind)]);
     let head = [keyword("WITH"), keyword("RECURSIVE"), keyword(name.last()), keyword("AS")];
-    let mut query = parse_query(&[&head[..], &open, at.rest, &close, &select_all_tokens(&name)].concat(), rules)?;
+    let mut query = parse_query(&[head.to_vec(), parenthesized(at.rest), select_all_tokens(&name)].concat(), rules)?;
     for cte in query.with.iter_mut().flat_map(|with| &mut with.cte_tables) {
         cte.alias.columns = view.columns.iter().map(|it| ast::TableAliasColumnDef::from_name(&it.name)).collect();
     }
@@ -122,6 +121,14 @@ pub(super) fn begins_query(mut at: Cursor<'_>) -> bool {
         at.group();
         at.at("AS") && (*at.kind(1) == TokenKind::LParen || at.sees(1, "MATERIALIZED NOT"))
     }
+}
+
+/// The tokens from the first query on.
+pub(super) fn from_query(mut at: Cursor<'_>) -> &[Token] {
+    while !at.is_done() && !begins_query(at) {
+        at.take(1);
+    }
+    at.rest
 }
 
 pub(super) fn select_all(table: &Name, rules: Rules) -> Result<Box<ast::Query>, Diagnostic> {

@@ -5,7 +5,7 @@ use sqlparser::ast;
 use sqlparser::tokenizer::Token as Kind;
 
 use super::command::Command;
-use super::cursor::{Cursor, Token, split_commas, word};
+use super::cursor::{Cursor, Token, parenthesized, split_commas, word};
 use super::ddl::select_all;
 use super::dml::variables;
 use super::parse::{parse_expression, parse_values};
@@ -116,9 +116,7 @@ impl Dynamic {
             match value.map(|(_, value)| &value[..]) {
                 None => bound.push(token.clone()),
                 Some([only]) => bound.push(only.clone()),
-                Some(value) => {
-                    bound.extend([&[Token::wrap(Kind::LParen)], value, &[Token::wrap(Kind::RParen)]].concat())
-                }
+                Some(value) => bound.extend(parenthesized(value)),
             }
         }
         bound

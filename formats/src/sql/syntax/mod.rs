@@ -25,7 +25,7 @@ mod transfer;
 pub(super) mod unmodelled;
 
 pub(super) use command::{Argument, Command, Create, Fill, Invocation, Kind, Shape};
-pub(super) use cursor::{Token, line, spell};
+pub(super) use cursor::{Token, line, quoted, spell};
 pub(super) use dump::{MAX_ROWS, MORE_ROWS};
 pub(super) use dynamic::{Dynamic, result as dynamic_result, unknown_text};
 pub(super) use guess::touched_tables;
@@ -33,4 +33,6 @@ pub(super) use lex::{Lexed, lex};
 pub(super) use parse::{fits_spare_stack, parse_expression, with_stack_for};
 pub(super) use procedural::returned_value;
 pub(super) use reword::{PIVOT_KEYS, TRAVERSAL, UNREAD};
-pub(super) use structure::{Condition, Node, Routine, Script, Statement, commands, read_script, statements};
+pub(super) use structure::{
+    Condition, Node, Routine, Script, Statement, commands, made_tables, read_script, statements,
+};

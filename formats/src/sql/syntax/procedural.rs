@@ -5,8 +5,8 @@ use sqlparser::ast;
 use sqlparser::tokenizer::Token as TokenKind;
 
 use super::command::{Argument, Command, Create, Invocation, Kind, Shape};
-use super::cursor::{Cursor, Token, is, keyword, split_commas};
-use super::ddl::{begins_query, elements, named, renamed, select_all};
+use super::cursor::{Cursor, Token, is, keyword, parenthesized, split_commas};
+use super::ddl::{begins_query, elements, from_query, named, renamed, select_all};
 use super::dynamic::{execute, execute_for, executesql, unknown_text};
 use super::parse::{check_nesting, parse_expression, parse_query, parse_values, unreadable};
 use crate::sql::dialect::Rules;
@@ -56,10 +56,7 @@ pub(super) fn set(tokens: &[Token], rules: Rules) -> Commands {
             _ if at.at("CURSOR") => cursor(Name::plain(&variables[0]), at, rules),
             [] => assign(variables, at.rest, rules),
             // `SET @total += value`.
-            [_] => {
-                let [open, close] = [TokenKind::LParen, TokenKind::RParen].map(Token::wrap);
-                assign(variables, &[&item[..2], &[open], at.rest, &[close]].concat(), rules)
-            }
+            [_] => assign(variables, &[item[..2].to_vec(), parenthesized(at.rest)].concat(), rules),
             _ => continue,
         };
         if command.is_ok() || is_user_variable || reads {
@@ -134,13 +131,11 @@ fn shape(mut at: Cursor<'_>) -> Option<Shape> {
 }
 
 /// A cursor is a temporary table of its query's rows.
-pub(super) fn cursor(name: Name, mut at: Cursor<'_>, rules: Rules) -> Result<Command, Diagnostic> {
-    while !at.is_done() && !begins_query(at) {
-        at.take(1);
-    }
-    let mut query = at;
-    let before_lock = query.until_word("FOR");
-    let tokens = if query.sees(1, "UPDATE READ") { before_lock } else { at.rest };
+pub(super) fn cursor(name: Name, at: Cursor<'_>, rules: Rules) -> Result<Command, Diagnostic> {
+    let query = from_query(at);
+    let mut lock = Cursor::new(query);
+    let before_lock = lock.until_word("FOR");
+    let tokens = if lock.sees(1, "UPDATE READ") { before_lock } else { query };
     Ok(cursor_over(name, parse_query(tokens, rules)?))
 }
 
@@ -187,8 +182,7 @@ pub(super) fn loop_variable(tokens: &[Token], rules: Rules) -> Commands {
             return execute_for(at, rules, |query| Command::Assign { variables, is_record, query });
         }
         _ if at.eat("ARRAY") => {
-            let [open, close] = [TokenKind::LParen, TokenKind::RParen].map(Token::wrap);
-            return Ok(vec![assign(variables, &[&[keyword("unnest"), open], at.rest, &[close]].concat(), rules)?]);
+            return Ok(vec![assign(variables, &[vec![keyword("unnest")], parenthesized(at.rest)].concat(), rules)?]);
         }
         _ if begins_query(at) => parse_query(at.rest, rules)?,
         Some(cursor) if after_cursor.is_done() => select_all(&cursor, rules)?,
@@ -239,7 +233,7 @@ pub(super) fn call(mut at: Cursor<'_>, rules: Rules) -> Commands {
     }
     let list = at.group();
     if whole.at("PERFORM") && (list.is_none() || !at.is_done()) {
-        return Ok(vec![Command::Select(parse_query(&[&[keyword("SELECT")], &whole.rest[1..]].concat(), rules)?)]);
+        return Ok(vec![Command::Select(parse_values(&whole.rest[1..], rules)?)]);
     }
     let routine = routine.ok_or_else(unknown_text)?;
     if !whole.at("EXEC EXECUTE CALL") && !at.is_done() {

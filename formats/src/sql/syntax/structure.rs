@@ -1,6 +1,6 @@
 //! A script's statements, and the blocks, branches and loops around them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use braid_schema::{Diagnostic, Dialect, Limit};
 use sqlparser::tokenizer::Token as Kind;
@@ -98,6 +98,11 @@ pub(in crate::sql) fn statements<'n, 'a>(nodes: &'n [Node<'a>]) -> Vec<&'n State
 /// Those of the [`statements`] that can be read.
 pub(in crate::sql) fn commands<'n>(nodes: &'n [Node<'_>]) -> impl Iterator<Item = &'n Command> {
     statements(nodes).into_iter().flat_map(|statement| statement.commands.iter().flatten())
+}
+
+/// The [`Name::key`] of each table that the statements may make.
+pub(in crate::sql) fn made_tables(nodes: &[Node<'_>]) -> HashSet<String> {
+    commands(nodes).filter_map(Command::made).map(Name::key).collect()
 }
 
 pub(super) fn statements_mut<'n, 'a>(nodes: &'n mut [Node<'a>]) -> Vec<&'n mut Statement<'a>> {

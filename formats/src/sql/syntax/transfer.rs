@@ -6,7 +6,7 @@ use sqlparser::tokenizer::Token as Kind;
 
 use super::command::Command;
 use super::cursor::{Cursor, Token, is, spell, split_commas};
-use super::ddl::{begins_query, named, select_all};
+use super::ddl::{begins_query, from_query, named, select_all};
 use super::parse::{parse_query, unreadable};
 use super::structure::Statement;
 use crate::sql::dialect::Rules;
@@ -134,11 +134,7 @@ fn load_data(mut at: Cursor<'_>) -> Result<Vec<Command>, Diagnostic> {
 pub(super) fn directory(mut at: Cursor<'_>, rules: Rules) -> Result<Vec<Command>, Diagnostic> {
     at.until_word("DIRECTORY");
     at.take(1);
-    let file = location(at);
-    while !at.is_done() && !begins_query(at) {
-        at.take(1);
-    }
-    Ok(vec![Command::Unload { query: parse_query(at.rest, rules)?, file, format: None }])
+    Ok(vec![Command::Unload { query: parse_query(from_query(at), rules)?, file: location(at), format: None }])
 }
 
 /// BigQuery's `EXPORT DATA`.

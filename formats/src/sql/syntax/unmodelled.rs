@@ -4,7 +4,7 @@ use braid_schema::Dialect;
 use sqlparser::tokenizer::Token as Kind;
 
 use super::command::Command;
-use super::cursor::{Cursor, Token, is, outermost, text};
+use super::cursor::{Cursor, Token, is, outermost, quoted, text};
 use crate::sql::dialect::Rules;
 
 /// The settings of a session that decide which table a name means, or what a value is.
@@ -75,7 +75,7 @@ pub(in crate::sql) fn plainly(tokens: &[Token]) -> String {
         }
         spelled += &match (&token.token, text(token)) {
             (Kind::Word(word), _) => word.value.to_lowercase(),
-            (_, Some(text)) => format!("'{}'", text.replace('\'', "''")),
+            (_, Some(text)) => quoted(text),
             (other, None) => other.to_string(),
         };
     }

@@ -105,9 +105,7 @@ fn splice(caller: &Flow, mut bodies: BTreeMap<StepId, (Flow, usize)>) -> Flow {
         for mut inner in body.steps {
             inner.name = format!("{}: {}", step.name, inner.name);
             inner.operation.map_columns(&mut |column| ColumnId(first_column + column.0));
-            if let Some(dataset) = parameters::dataset_mut(&mut inner.operation)
-                && dataset.kind == DatasetKind::Temporary
-            {
+            for dataset in inner.operation.datasets_mut().filter(|dataset| dataset.kind == DatasetKind::Temporary) {
                 dataset.namespace += &format!(" {number}");
             }
             flow.add_step(inner);

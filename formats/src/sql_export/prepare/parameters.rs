@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use braid_schema::{Dataset, Expr, Flow, Literal, Operation, Operator, Target, variables_in};
+use braid_schema::{Expr, Flow, Literal, Operation, Operator, variables_in};
 
 pub(super) type Values = BTreeMap<String, Literal>;
 
 /// Fills in those that have a value, and notes the names of all.
 pub(super) fn fill_in(flow: &mut Flow, values: &Values, seen: &mut BTreeSet<String>) {
     for step in &mut flow.steps {
-        if let Some(dataset) = dataset_mut(&mut step.operation) {
+        for dataset in step.operation.datasets_mut() {
             seen.extend(variables_in(&dataset.name).map(str::to_owned));
             for name in dataset.parts.iter_mut().chain([&mut dataset.name]) {
                 *name = in_name(name, values);
@@ -28,13 +28,6 @@ pub(super) fn fill_in(flow: &mut Flow, values: &Values, seen: &mut BTreeSet<Stri
         for expr in step.operation.expressions_mut() {
             fill(expr, if is_condition { Place::Condition } else { Place::Any });
         }
-    }
-}
-
-pub(super) fn dataset_mut(operation: &mut Operation) -> Option<&mut Dataset> {
-    match operation {
-        Operation::Source { dataset, .. } | Operation::Target(Target { dataset, .. }) => Some(dataset),
-        _ => None,
     }
 }
 

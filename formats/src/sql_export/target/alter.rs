@@ -2,6 +2,7 @@
 
 use braid_schema::{Expr, Field, StepId, Target};
 
+use super::NO_ROWS;
 use crate::sql_export::Refusal;
 use crate::sql_export::engine::Engine;
 use crate::sql_export::writer::Writer;
@@ -13,7 +14,7 @@ impl Writer<'_> {
         let name = |name: &str| self.engine.identifier(name, target.dataset.case_sensitive);
         let ([Field { name: column, value, .. }], Some(kind)) = (&target.fields[..], &self.flow.step(step).vendor_type)
         else {
-            return Err("it has no rows to write".into());
+            return Err(NO_ROWS.into());
         };
         let column = name(column)?;
         let [if_absent, if_present] = match self.engine {
@@ -32,7 +33,7 @@ impl Writer<'_> {
             }
             ("DROP COLUMN", _) => format!("DROP COLUMN {if_present}{column}"),
             ("RENAME COLUMN", Expr::Unknown { text, .. }) => format!("RENAME COLUMN {} TO {column}", name(text)?),
-            _ => return Err("it has no rows to write".into()),
+            _ => return Err(NO_ROWS.into()),
         };
         self.push(format!("ALTER TABLE {} {change}", self.table(&target.dataset)?))
     }

@@ -31,7 +31,7 @@ impl Writer<'_> {
         let partition = self.write_all(&[&rows], &keys)?;
         rows.values
             .insert(size, Value::Computed(format!("count(*) {}", self.over(partition.clone(), &[], None, false))));
-        let by_rank = [OrderKey { value: rows.value(rank)?.clone(), descending: false, nulls_first: false }];
+        let by_rank = [OrderKey::ascending(rows.value(rank)?.clone())];
         let over = self.over(partition, &by_rank, None, false);
         for field in target.fields.iter_mut().filter(|field| field.insert_only && !keys.contains(&field.value)) {
             let Some(own) = field.value.as_column() else { continue };

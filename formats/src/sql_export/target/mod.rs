@@ -18,6 +18,8 @@ use super::engine::{Engine, comment};
 use super::select::{Closing, Select, UNKNOWN_COLUMNS, order_by, with_definitions};
 use super::writer::Writer;
 
+pub(super) const NO_ROWS: &str = "it has no rows to write";
+
 impl Writer<'_> {
     pub fn write_target(&mut self, step: StepId, target: &Target, rows: Option<Select>) -> Result<(), Refusal> {
         let target = &self.with_constants(step, target);
@@ -38,7 +40,7 @@ impl Writer<'_> {
             (_, rows) if target.dataset.kind == DatasetKind::File => self.write_file(step, target, rows)?,
             (_, None) if empties(target) => self.push(self.empty(&self.table(&target.dataset)?))?,
             (WriteMode::Update, None) => self.alter(step, target)?,
-            (_, None) => return Err("it has no rows to write".into()),
+            (_, None) => return Err(NO_ROWS.into()),
             (WriteMode::Append | WriteMode::Replace, Some(rows)) => self.fill(step, target, rows)?,
             (WriteMode::Update | WriteMode::Delete | WriteMode::Upsert, Some(rows)) => {
                 self.change(step, target, rows)?

@@ -13,8 +13,8 @@ pub(super) use function::to_plain_form;
 pub(super) use kind::{Kind, Kinds};
 pub(super) use measure::follows_arrival;
 
-use super::Refusal;
 use super::engine::Engine;
+use super::{Refusal, has_no_value};
 
 /// Writes expressions over the columns of one query.
 pub(super) struct Scope<'a> {
@@ -37,7 +37,7 @@ impl Scope<'_> {
             Expr::Column(column) => (self.column)(*column),
             Expr::Outer(column) => Ok(outer_marker(*column)),
             Expr::Literal(literal) => self.engine.literal(literal),
-            Expr::Variable(name) => Err(format!("the variable {name} has no value; give it one as a parameter")),
+            Expr::Variable(name) => Err(has_no_value(name)),
             Expr::Apply { operator, arguments } => Ok(format!("({})", self.apply(*operator, arguments)?)),
             Expr::Function { name, arguments, .. } => self.function(name, arguments),
             Expr::Case { branches, otherwise } if branches.is_empty() => self.write(otherwise),
