@@ -129,13 +129,8 @@ impl<'a> Builder<'a> {
     }
 
     fn written(&self, query: &Query) -> Option<&'a Dataset> {
-        self.given
-            .flow
-            .step(query.step)
-            .operation
-            .datasets_written()
-            .first()
-            .filter(|_| query.purpose != Purpose::Shared)
+        let written = self.given.flow.step(query.step).operation.datasets_written();
+        written.first().filter(|_| query.purpose != Purpose::Shared)
     }
 
     /// How the writes to one dataset are built as one model: the first decides, and the others may only add rows.
@@ -273,19 +268,11 @@ const AGAIN: &str =
 
 /// One query for the rows of all the steps that write a table, under the columns of the first.
 fn union(mut parts: Vec<(&Query, String)>) -> String {
-    let columns = match parts[..] {
-        [
-            (
-                Query {
-                    purpose:
-                        Purpose::Definition { columns } | Purpose::Replacement { columns } | Purpose::Addition { columns },
-                    ..
-                },
-                _,
-            ),
-            _,
-            ..,
-        ] => jinja(&columns.join(", ")),
+    let first_of_several = parts.first().filter(|_| parts.len() > 1).map(|(query, _)| &query.purpose);
+    let columns = match first_of_several {
+        Some(Purpose::Definition { columns } | Purpose::Replacement { columns } | Purpose::Addition { columns }) => {
+            jinja(&columns.join(", "))
+        }
         _ => return parts.pop().map(|(_, text)| text).unwrap_or_default(),
     };
     let part = |(_, text): &(_, String)| format!("SELECT {columns} FROM (\n{text}\n) AS part");

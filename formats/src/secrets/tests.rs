@@ -1,3 +1,5 @@
+//! What is masked in each format, and what must stay.
+
 use braid_schema::Format;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

@@ -1,3 +1,5 @@
+//! Where the columns of a project's tables come from.
+
 use expect_test::expect;
 use serde_json::{Value, json};
 

@@ -1,3 +1,5 @@
+//! Versions of manifests, broken ones, and the files beside them.
+
 use braid_schema::{Dialect, Format, SourceFile};
 use expect_test::expect;
 use serde_json::json;

@@ -1,3 +1,5 @@
+//! Small manifests and catalogs, and the flows that they give.
+
 mod columns;
 mod files;
 mod properties;

@@ -1,3 +1,5 @@
+//! What holds for random projects.
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use braid_schema::{Flow, Operation, StepKind};

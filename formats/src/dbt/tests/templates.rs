@@ -1,3 +1,5 @@
+//! Models that dbt has not compiled, or has compiled for a first run.
+
 use expect_test::expect;
 use serde_json::{Value, json};
 

@@ -1,3 +1,5 @@
+//! Materializations, snapshots, seeds and hooks.
+
 use braid_schema::Operation;
 use expect_test::{Expect, expect};
 use serde_json::{Value, json};

@@ -1,6 +1,7 @@
 //! What names mean at one point of a script: its own tables and variables so far, then the estate's definitions.
 
 mod session;
+mod variables;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
@@ -109,33 +110,31 @@ impl Table {
 
 impl<'a> Catalog<'a> {
     pub fn new(rules: Rules, namespace: &'a str, path: &'a str, estate: &'a dyn Estate) -> Self {
-        let (tables, variables, parameters, lives, alterations, apart, dropped, renewed, declared) = Default::default();
-        let (routine, positions, trigger_on, local_tables, private, shapes, result, functions) = Default::default();
         Self {
             rules,
             path,
             estate,
             namespace,
             guard: None,
-            tables,
-            variables,
-            parameters,
-            lives,
+            tables: HashMap::new(),
+            variables: HashMap::new(),
+            parameters: HashSet::new(),
+            lives: HashMap::new(),
             publishes: false,
-            alterations,
-            apart,
-            dropped,
-            renewed,
+            alterations: BTreeMap::new(),
+            apart: HashSet::new(),
+            dropped: HashSet::new(),
+            renewed: HashMap::new(),
             moves_rows: false,
-            declared,
-            routine,
-            positions,
-            trigger_on,
-            local_tables,
-            private,
-            shapes,
-            result,
-            functions,
+            declared: HashSet::new(),
+            routine: None,
+            positions: Vec::new(),
+            trigger_on: None,
+            local_tables: HashSet::new(),
+            private: HashSet::new(),
+            shapes: HashMap::new(),
+            result: None,
+            functions: Vec::new(),
             made_nearby: Rc::default(),
             follows: false,
             doubt: None,
@@ -247,11 +246,8 @@ impl<'a> Catalog<'a> {
         if self.own(name).is_none_or(|table| table.dataset.is_lasting()) && self.guard.is_none() {
             self.dropped.insert(self.dataset(name).key());
         }
-        if self
-            .own(name)
-            .filter(|table| !table.dataset.is_lasting() && !table.is_shared)
-            .is_some_and(|table| self.guard.is_none() || self.guard == table.guard)
-        {
+        let temporary = self.own(name).filter(|table| !table.dataset.is_lasting() && !table.is_shared);
+        if temporary.is_some_and(|table| self.guard.is_none() || self.guard == table.guard) {
             self.forget(name);
         }
     }
@@ -304,53 +300,6 @@ impl<'a> Catalog<'a> {
             self.define(&Name::plain(alias), table.clone());
         }
         self.variables.extend(["new", "old", ":new", ":old"].map(|record| (record.to_owned(), Some(table.clone()))));
-    }
-
-    /// `Some(None)` for a variable that is declared but has not been set.
-    pub fn variable(&self, name: &str) -> Option<Option<&Table>> {
-        if self.variables.is_empty() { None } else { self.variables.get(&name.to_lowercase()).map(Option::as_ref) }
-    }
-
-    pub fn declare(&mut self, name: &str) {
-        self.variables.entry(name.to_lowercase()).or_default();
-    }
-
-    pub fn declare_parameter(&mut self, name: &str) {
-        self.declare(name);
-        self.parameters.insert(name.to_lowercase());
-        self.positions.push(name.to_owned());
-    }
-
-    /// Whether the script declares it for itself.
-    pub fn is_local(&self, name: &str) -> bool {
-        self.variable(name).is_some() && !self.parameters.contains(&name.to_lowercase())
-    }
-
-    /// The table that a variable's new value goes into.
-    pub fn assign(&mut self, name: &str, columns: Vec<Column>) -> Table {
-        let old = self.variable(name).flatten().cloned();
-        let table = self.temporary(name, old, Some(columns));
-        self.variables.insert(name.to_lowercase(), Some(table.clone()));
-        table
-    }
-
-    /// A record that a loop sets has a table from its declaration on.
-    pub fn shape(&mut self, name: &str, fields: Vec<String>) {
-        self.shapes.insert(name.to_lowercase(), fields);
-        if self.variable(name).flatten().is_some() {
-            self.new_record(name);
-        }
-    }
-
-    /// The table of a record, one of whose fields is about to be set.
-    pub fn record(&mut self, name: &str) -> Table {
-        self.variable(name).flatten().cloned().unwrap_or_else(|| self.new_record(name))
-    }
-
-    fn new_record(&mut self, name: &str) -> Table {
-        let fields = self.shapes.get(&name.to_lowercase()).filter(|fields| !fields.is_empty());
-        let columns = fields.map(|fields| fields.iter().map(Column::named).collect());
-        self.assign(name, columns.unwrap_or_else(|| vec![Column::named(Column::WILDCARD)]))
     }
 
     pub fn routine(&self, name: &Name, notes: &mut Vec<Diagnostic>) -> Option<Callee> {

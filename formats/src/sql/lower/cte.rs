@@ -177,12 +177,8 @@ impl Lowering<'_, '_> {
 
     /// The rows of a common table expression or a table. For a table, also its wildcard.
     pub(super) fn named_rows(&mut self, name: &Name) -> (Relation, Option<ColumnId>) {
-        match self
-            .ctes
-            .iter_mut()
-            .rfind(|cte| !name.is_qualified() && same(&cte.name, name.last()))
-            .map(|cte| &mut cte.rows)
-        {
+        let cte = self.ctes.iter_mut().rfind(|cte| !name.is_qualified() && same(&cte.name, name.last()));
+        match cte.map(|cte| &mut cte.rows) {
             Some(Held::Steps { rows, is_read }) => {
                 let rows = rows.clone();
                 (if std::mem::replace(is_read, true) { self.copy(&rows) } else { rows }, None)

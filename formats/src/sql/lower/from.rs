@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use braid_schema::{ColumnId, Dataset, Dialect, Expr, FileFormat, JoinKind, Operation, StepId};
+use braid_schema::{Assignment, Branch, ColumnId, Dataset, Dialect, Expr, FileFormat, JoinKind, Operation, StepId};
 use sqlparser::ast::{self, TableFactor};
 
 use super::scope::{Entry, Reach};
@@ -111,6 +111,22 @@ impl Lowering<'_, '_> {
             TableFactor::Pivot { .. } | TableFactor::Unpivot { .. } => self.reshape(factor),
             _ => self.table_function(factor),
         }
+    }
+
+    /// `CONNECT BY` gives each row once for every path to it, by conditions that the model cannot state.
+    pub(super) fn hierarchy(&mut self, inputs: Vec<Input>, clauses: &[ast::ConnectByKind]) -> Outcome<Input> {
+        let input = self.cross(inputs);
+        let conditions = clauses.iter().flat_map(|clause| match clause {
+            ast::ConnectByKind::ConnectBy { relationships, .. } => &relationships[..],
+            ast::ConnectByKind::StartWith { condition, .. } => std::slice::from_ref(&**condition),
+        });
+        let when = unknown("CONNECT BY", self.exprs(conditions)?);
+        let step = self.provide_for(input.step, [&when]);
+        let column = self.builder.column("level");
+        let branches = vec![Branch { when, then: unknown("the levels of the row", Vec::new()) }];
+        let assignments = vec![Assignment { column, value: Expr::Case { branches, otherwise: Box::new(Expr::NULL) } }];
+        let step = self.add(Operation::Expand { assignments, drops: Vec::new() }, [step]);
+        Ok(Input { step, ..input })
     }
 
     /// BigQuery reads `FROM t, t.list` as the elements of that column.

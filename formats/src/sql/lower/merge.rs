@@ -5,8 +5,8 @@ use sqlparser::ast::{self, MergeAction, MergeClauseKind, MergeInsertKind, MergeU
 
 use super::deferred::Deferreds;
 use super::from::Input;
-use super::insert::field;
 use super::scope::{Entry, Reach};
+use super::target::field;
 use super::update::{Changed, written_name};
 use super::{Lowering, Outcome, Relation, invalid, not_true};
 use crate::sql::name::Name;

@@ -3,6 +3,7 @@
 
 mod aggregate;
 mod align;
+mod control;
 mod create;
 mod cte;
 mod deferred;
@@ -26,6 +27,7 @@ mod star;
 mod statement;
 mod subquery;
 mod table_function;
+mod target;
 mod update;
 mod upsert;
 mod variable;

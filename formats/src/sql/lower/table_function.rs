@@ -1,7 +1,7 @@
 //! Functions in a `FROM`. Each expands one row, and reads the tables before it as outer columns.
 
 use braid_schema::{
-    Assignment, Branch, Column, Dataset, DatasetKind, Dialect, Expr, FileFormat, JoinKind, Literal, Operation, StepId,
+    Assignment, Column, Dataset, DatasetKind, Dialect, Expr, FileFormat, JoinKind, Literal, Operation, StepId,
 };
 use sqlparser::ast::{self, TableFactor};
 
@@ -203,22 +203,6 @@ impl Lowering<'_, '_> {
             assignments.push(Assignment { column, value });
         }
         Relation { step: self.add(Operation::Expand { assignments, drops: Vec::new() }, [input]), columns }
-    }
-
-    /// `CONNECT BY` gives each row once for every path to it, by conditions that the model cannot state.
-    pub(super) fn hierarchy(&mut self, inputs: Vec<Input>, clauses: &[ast::ConnectByKind]) -> Outcome<Input> {
-        let input = self.cross(inputs);
-        let conditions = clauses.iter().flat_map(|clause| match clause {
-            ast::ConnectByKind::ConnectBy { relationships, .. } => &relationships[..],
-            ast::ConnectByKind::StartWith { condition, .. } => std::slice::from_ref(&**condition),
-        });
-        let when = unknown("CONNECT BY", self.exprs(conditions)?);
-        let step = self.provide_for(input.step, [&when]);
-        let column = self.builder.column("level");
-        let branches = vec![Branch { when, then: unknown("the levels of the row", Vec::new()) }];
-        let assignments = vec![Assignment { column, value: Expr::Case { branches, otherwise: Box::new(Expr::NULL) } }];
-        let step = self.add(Operation::Expand { assignments, drops: Vec::new() }, [step]);
-        Ok(Input { step, ..input })
     }
 
     /// Hive's `LATERAL VIEW`.

@@ -6,7 +6,7 @@ use braid_schema::{Column, ColumnId, Dialect, Expr, Field, Operation, Operator, 
 use sqlparser::ast::{self, TableFactor};
 
 use super::from::whole_table;
-use super::insert::field;
+use super::target::field;
 use super::{Lowering, Outcome, Relation, invalid, unknown, unsupported};
 use crate::sql::catalog::Table;
 use crate::sql::name::{Name, same};

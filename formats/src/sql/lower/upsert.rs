@@ -3,8 +3,8 @@
 use braid_schema::{Expr, Field, JoinKind, Operator, StepId, WriteMode};
 use sqlparser::ast::{self, OnConflictAction, OnInsert};
 
-use super::insert::key;
 use super::scope::{Entry, Reach};
+use super::target::key;
 use super::{Lowering, Outcome, unknown, unsupported};
 use crate::sql::catalog::Table;
 use crate::sql::name::{Name, among, same};

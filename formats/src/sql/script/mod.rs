@@ -1,10 +1,10 @@
 //! A script or a routine as one flow: its statements' steps, routers for its branches, and the order between them.
 
+mod branches;
 mod callees;
 mod calls;
 mod dynamic;
 mod global_tables;
-mod guards;
 mod order;
 mod texts;
 mod unmodelled;
@@ -14,7 +14,7 @@ mod views;
 use std::collections::HashSet;
 
 use braid_schema::{
-    Column, Dataset, Diagnostic, Edge, FlowBuilder, InvalidFlow, Limit, Opaque, Operation, Severity, Step, StepId,
+    Column, Dataset, Diagnostic, FlowBuilder, InvalidFlow, Limit, Opaque, Operation, Severity, Step, StepId,
 };
 
 pub(super) use self::callees::Callees;
@@ -28,9 +28,7 @@ use super::catalog::{Catalog, Table};
 use super::lower::Lowering;
 use super::name::Name;
 use super::syntax::unmodelled::tested;
-use super::syntax::{
-    Command, Condition, Node, Routine, Statement, Token, line, parse_expression, returned_value, spell, touched_tables,
-};
+use super::syntax::{Command, Condition, Node, Routine, Statement, Token, line, returned_value, spell, touched_tables};
 
 /// An opaque step keeps this many of its statement's tokens.
 const MAX_KEPT_TOKENS: usize = 2_000;
@@ -62,15 +60,15 @@ pub(super) struct Writer<'a, 'e> {
     line: Option<u32>,
 }
 
-type Case<'a> = (Condition<'a>, Vec<Node<'a>>);
-
 /// Where the rows go that a query gives to its client.
-#[derive(Default)]
 pub(super) enum Results {
-    #[default]
     Dropped,
     /// To datasets that are named after the script, or to one with these columns.
-    Named { name: Name, columns: Vec<String>, count: usize },
+    Named {
+        name: Name,
+        columns: Vec<String>,
+        count: usize,
+    },
     /// To one temporary table, which has the columns of the first query.
     Gathered(Option<Table>),
     /// They are a function's value.
@@ -85,26 +83,24 @@ impl Results {
 
 impl<'a, 'e> Writer<'a, 'e> {
     pub fn new(builder: &'a mut FlowBuilder, catalog: Catalog<'e>) -> Self {
-        let (diagnostics, ends, results, order, usage, unmodelled, views, texts) = Default::default();
-        let (advice, overflow, callees, effort, callers, callee_steps, line) = Default::default();
         Self {
             builder,
             catalog,
-            diagnostics,
-            ends,
-            advice,
-            results,
-            order,
-            usage,
-            unmodelled,
-            views,
-            texts,
-            overflow,
-            callees,
-            effort,
-            callers,
-            callee_steps,
-            line,
+            diagnostics: Vec::new(),
+            ends: Vec::new(),
+            advice: "",
+            results: Results::Dropped,
+            order: Order::default(),
+            usage: Usage::default(),
+            unmodelled: Unmodelled::default(),
+            views: Views::default(),
+            texts: Texts::default(),
+            overflow: Vec::new(),
+            callees: None,
+            effort: Effort::default(),
+            callers: Vec::new(),
+            callee_steps: 0,
+            line: None,
         }
     }
 
@@ -189,41 +185,15 @@ impl<'a, 'e> Writer<'a, 'e> {
                     self.statement(statement);
                     self.unmodelled.statement(statement, &mut self.builder.flow.steps[first..], self.catalog.rules);
                     if let Some(test) = tested(statement.tokens) {
-                        self.guard(statement.tokens, &[(Condition::Expression(test), Vec::new())]);
+                        self.idle_router(statement.tokens, &[(Condition::Expression(test), Vec::new())]);
                     }
                 }
                 Node::Choice { head, cases, repeats } if self.usage.makes_steps(node) && self.has_room(1) => {
                     self.choice(head, cases, *repeats);
                 }
-                Node::Choice { head, cases, .. } => {
-                    self.guard(head, cases);
-                    self.branches(cases, |this, _, (condition, body)| {
-                        let start = this.unmodelled.position();
-                        this.nodes(body);
-                        this.unmodelled.branch(start, condition);
-                    });
-                }
+                Node::Choice { head, cases, .. } => self.idle_choice(head, cases),
             }
         }
-    }
-
-    /// Writes each case. The strings in variables are then those of any case.
-    fn branches(&mut self, cases: &[Case<'_>], mut write: impl FnMut(&mut Self, usize, &Case<'_>)) {
-        if !self.effort.spend(self.texts.size() * cases.len()) {
-            self.texts = Texts::default();
-        }
-        let before = self.texts.clone();
-        let takes_one = cases.iter().any(|(condition, _)| matches!(condition, Condition::Otherwise));
-        let mut after = (!takes_one).then(|| before.clone());
-        for (position, case) in cases.iter().enumerate() {
-            write(self, position, case);
-            let texts = std::mem::replace(&mut self.texts, before.clone());
-            match &mut after {
-                Some(after) => after.unite(texts),
-                None => after = Some(texts),
-            }
-        }
-        self.texts = after.unwrap_or(before);
     }
 
     fn has_room(&self, steps: usize) -> bool {
@@ -318,49 +288,6 @@ impl<'a, 'e> Writer<'a, 'e> {
         self.builder.flow.steps[first..].iter_mut().for_each(|step| step.line = self.line.or(step.line).or(line));
         self.ends.extend(self.order.place(&mut self.builder.flow, first, first_edge, self.catalog.guard.as_ref()));
         Ok(())
-    }
-
-    /// Adds the router, and gives it with its ports.
-    fn router(&mut self, head: &[Token], cases: &[Case<'_>], repeats: bool) -> Option<(StepId, Vec<String>)> {
-        let port = |position: usize, condition: &Condition<'_>| match condition {
-            Condition::Otherwise => "else".to_owned(),
-            _ if repeats => "repeat".to_owned(),
-            _ if position == 0 => "then".to_owned(),
-            _ => format!("case {}", position + 1),
-        };
-        let ports: Vec<_> =
-            cases.iter().enumerate().map(|(position, (condition, _))| port(position, condition)).collect();
-        for understands in [true, false] {
-            let condition = |(condition, _): &(Condition<'_>, _)| match condition {
-                Condition::Expression(tokens) if understands => {
-                    Some(parse_expression(tokens, self.catalog.rules).map_err(|_| spell(tokens)))
-                }
-                Condition::Expression(tokens) | Condition::Other(tokens) => Some(Err(spell(tokens))),
-                Condition::Otherwise => None,
-            };
-            let conditions: Vec<_> = ports.iter().cloned().zip(cases.iter().map(condition)).collect();
-            let mut lowering = Lowering::new(&mut self.catalog);
-            let part = lowering.router(&conditions).map(|_| lowering.finish());
-            let part = part.and_then(|part| self.functions(head).map(|()| part));
-            let part = part.ok().filter(|(part, _)| self.has_room(part.flow.steps.len()));
-            if part.is_some_and(|part| self.append(part, line(head)).is_ok()) {
-                break;
-            }
-        }
-        Some((self.ends.pop()?, ports))
-    }
-
-    fn choice(&mut self, head: &[Token], cases: &[Case<'_>], repeats: bool) {
-        let Some((router, ports)) = self.router(head, cases, repeats) else { return };
-        let outer = self.catalog.guard.clone();
-        self.branches(cases, |this, position, (_, body)| {
-            this.catalog.guard = Some((router, ports[position].clone()));
-            this.nodes(body);
-        });
-        self.catalog.guard = outer;
-        if let Some(&last) = self.ends.last().filter(|last| repeats && **last > router) {
-            self.builder.flow.edges.push(Edge { back: true, ..Edge::control(last, router) });
-        }
     }
 
     fn add_opaque(&mut self, name: &str, opaque: Opaque, tokens: &[Token]) {

@@ -1,10 +1,10 @@
 //! Text to commands. Scripts, control flow and DDL are read here; queries and DML are left to sqlparser, one statement
 //! at a time, so that a statement which cannot be read costs only itself.
 
+mod bind_cursors;
 mod boundary;
 mod command;
 mod cursor;
-mod cursors;
 mod ddl;
 mod detect;
 mod dml;

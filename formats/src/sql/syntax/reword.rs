@@ -327,10 +327,11 @@ impl<'a> Rewording<'a> {
 
     /// DuckDB's `ASOF` and `POSITIONAL` joins pick their rows by an order.
     fn join_by_order(&mut self) -> Said {
+        let is_positional = self.at.at("POSITIONAL");
         let code = [string(spell(self.at.take(1)))];
         when(self.at.at("JOIN LEFT RIGHT FULL INNER"))?;
         let ends = |token: &Token| token.token == Kind::Comma || is(token, AFTER_VALUE);
-        if is_text(&code[0], "POSITIONAL") {
+        if is_positional {
             self.at.take(1);
             let table =
                 self.until(|token| ends(token) || is(token, "POSITIONAL ASOF JOIN LEFT RIGHT FULL INNER CROSS"));
@@ -385,8 +386,4 @@ impl<'a> Rewording<'a> {
 
 fn string(text: impl ToString) -> Token {
     Token::wrap(Kind::SingleQuotedString(text.to_string()))
-}
-
-fn is_text(token: &Token, word: &str) -> bool {
-    matches!(&token.token, Kind::SingleQuotedString(text) if text.eq_ignore_ascii_case(word))
 }

@@ -5,10 +5,10 @@ use std::collections::{HashMap, HashSet};
 use braid_schema::{Diagnostic, Dialect, Limit};
 use sqlparser::tokenizer::Token as Kind;
 
+use super::bind_cursors::bind_cursors;
 use super::boundary::statement_length;
 use super::command::{Command, read_commands};
 use super::cursor::{BATCH_END, BODY_END, BODY_START, Cursor, Token, ends_statement, is};
-use super::cursors::bind_cursors;
 use super::enclosing::{Declarations, Repeats, Shared};
 use super::jumps::{branch_after_jumps, is_lone_assignment};
 use super::parse::too_deep;
@@ -138,7 +138,7 @@ impl<'a> Reader<'a> {
         nodes
     }
 
-    pub fn at_batch_end(&self) -> bool {
+    fn at_batch_end(&self) -> bool {
         self.cursor.is_done() || [BATCH_END, BODY_END].contains(self.cursor.kind(0))
     }
 
@@ -160,7 +160,7 @@ impl<'a> Reader<'a> {
         self.depth -= 1;
     }
 
-    pub fn refuse_batch(&mut self) -> Node<'a> {
+    fn refuse_batch(&mut self) -> Node<'a> {
         let tokens = self.cursor.until(|token| token.token == BATCH_END || token.token == BODY_END);
         Node::Statement(Statement { tokens, commands: Err(too_deep()) })
     }
@@ -315,9 +315,8 @@ impl<'a> Reader<'a> {
     /// `IF ... END IF` and `CASE ... END CASE`.
     fn choice(&mut self) -> Node<'a> {
         let head = &self.cursor.rest[..1];
-        let has_operand = self.cursor.eat("CASE") && {
-            !self.cursor.until(|token| ends_statement(token) || is(token, "WHEN")).is_empty()
-        };
+        let has_operand = self.cursor.eat("CASE")
+            && !self.cursor.until(|token| ends_statement(token) || is(token, "WHEN")).is_empty();
         let mut cases = Vec::new();
         while self.cursor.eat("IF ELSIF ELSEIF WHEN") {
             let test = self.head("THEN");

@@ -1,3 +1,5 @@
+//! The SQL inside other tools' steps.
+
 use braid_schema::{Expr, FlowBuilder};
 use expect_test::{Expect, expect};
 

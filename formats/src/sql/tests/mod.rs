@@ -1,3 +1,5 @@
+//! Small scripts, and the flows that they give.
+
 mod definitions;
 mod embedded;
 mod limits;

@@ -1,3 +1,5 @@
+//! The steps of one query.
+
 use braid_schema::Dialect::*;
 use expect_test::expect;
 

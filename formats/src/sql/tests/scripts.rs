@@ -1,3 +1,5 @@
+//! Several statements: their order, their variables and their routines.
+
 use braid_schema::Dialect::*;
 use expect_test::expect;
 

@@ -1,3 +1,5 @@
+//! Statements that define or change a table.
+
 use braid_schema::Dialect::*;
 use braid_schema::{Step, StepKind};
 use expect_test::expect;
