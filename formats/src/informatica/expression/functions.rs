@@ -193,8 +193,8 @@ fn decode(mut values: Vec<Value>) -> Value {
 
 /// A number after a list of texts says whether case counts.
 fn among(mut values: Vec<Value>) -> Value {
-    let has_flag = values.len() > 2 && values[1].kind == Kind::Text && values[values.len() - 1].kind != Kind::Text;
-    let flag = values.pop_if(|last| has_flag && last.expr != Expr::NULL);
+    let lists_texts = values.len() > 2 && values[1].kind == Kind::Text;
+    let flag = values.pop_if(|last| lists_texts && matches!(last.kind, Kind::Number | Kind::Truth));
     let folds = flag.is_some_and(|flag| flag.as_flag() == Some(false));
     let fold = |value: Value| match value.plain() {
         Expr::Literal(Literal::Text(text)) if folds => Expr::text(text.to_lowercase()),

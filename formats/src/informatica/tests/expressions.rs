@@ -29,6 +29,7 @@ fn conditions_and_numbers_stand_for_each_other() {
         "DECODE(TRUE, a = 1, 'x', b, 'y', 'z')",
         "DECODE(a, 1, 'x', NULL, 'y', b, 'z')",
         "IN(s, 'A', 'B', 0) OR IN(a, 1, 0)",
+        "IN(s, 'A', $$Other)",
         "-1 + a * 2 % 3 / -b",
     ];
     check_values(
@@ -43,6 +44,7 @@ fn conditions_and_numbers_stand_for_each_other() {
         CASE WHEN a = 1 THEN 'x' WHEN 1 = b THEN 'y' ELSE 'z' END
         CASE WHEN a = 1 THEN 'x' WHEN a IS NULL THEN 'y' WHEN a IS NOT DISTINCT FROM b THEN 'z' ELSE NULL END
         CAST(lower(s) IN ('a', 'b') OR a IN (1, 0) AS INTEGER)
+        CAST(s IN ('A', ${Other}) AS INTEGER)
         -1 + ((a * 2) % 3) / -b
     "#]],
     );
