@@ -11,6 +11,7 @@ mod inputs;
 mod lowering;
 mod operations;
 mod order;
+pub(crate) mod respell;
 mod rows;
 pub(crate) mod shell;
 mod sql;

@@ -8,6 +8,7 @@ use regex::{Captures, Regex};
 use super::connection::{database, table};
 use super::database_write::write;
 use super::passive::{self, is_server_stage, read_columns};
+use crate::canvas::respell::standard_sql;
 use crate::canvas::{Database, Outcome, Rows, Slot, Unsupported};
 use crate::datastage::design::{Link, Role};
 use crate::datastage::lowering::Lowering;
@@ -35,7 +36,7 @@ fn scripts(lowering: &mut Lowering<'_>, settings: &Settings, names: &[&str], mut
     for names in names.iter().filter(|names| settings.has(names) && !settings.is_off("beforeafter")) {
         let own = names.split('|').next().unwrap_or_default();
         let is_in_file = settings.flag(&format!("readfromfile{own}|{own}.readfromfile"));
-        let sql = if is_in_file { Err(IN_FILE.into()) } else { statement(lowering, settings.text(names)) };
+        let sql = if is_in_file { Err(IN_FILE.into()) } else { statement(lowering, &database, settings.text(names)) };
         earlier = vec![lowering.after(earlier.iter().copied(), |lowering| match sql {
             Ok(sql) => lowering.script(&database, &sql, &[]),
             Err(Unsupported(why)) => {
@@ -49,14 +50,24 @@ fn scripts(lowering: &mut Lowering<'_>, settings: &Settings, names: &[&str], mut
 }
 
 /// SQL with its parameters left open, unless one of them is all of it.
-pub(super) fn statement(lowering: &mut Lowering<'_>, written: &str) -> Result<String, Unsupported> {
+pub(super) fn statement(
+    lowering: &mut Lowering<'_>,
+    database: &Database,
+    written: &str,
+) -> Result<String, Unsupported> {
     let sql = lowering.fill(written.trim());
     let bare = sql.trim_end_matches(';');
-    match sql.starts_with("${") && bare.find('}') == Some(bare.len() - 1) {
-        true => lowering.fill_defaults(written),
-        false if sql.starts_with("FILE=") => Err(IN_FILE.into()),
-        false => Ok(sql),
-    }
+    let sql = match sql.starts_with("${") && bare.find('}') == Some(bare.len() - 1) {
+        true => lowering.fill_defaults(written)?,
+        false if sql.starts_with("FILE=") => return Err(IN_FILE.into()),
+        false => sql,
+    };
+    Ok(readable(database, sql))
+}
+
+/// A database without a dialect may be Db2 or Teradata.
+fn readable(database: &Database, sql: String) -> String {
+    if database.dialect.is_none() { standard_sql(&sql).into_owned() } else { sql }
 }
 
 /// The query that a stage was given, unless it makes its own.
@@ -110,9 +121,10 @@ fn read(lowering: &mut Lowering<'_>, link: &Link, settings: &Settings) -> Outcom
         .find(|it| !it.is_empty())
         .unwrap_or("*")
         .to_owned();
-    let keyword = if filter.is_empty() || filter.to_lowercase().starts_with("where ") { "" } else { "WHERE" };
+    let first_word = filter.split(|it: char| it.is_whitespace() || it == '(').next().unwrap_or_default();
+    let keyword = if filter.is_empty() || first_word.eq_ignore_ascii_case("where") { "" } else { "WHERE" };
     let sql = lowering.fill(&format!("SELECT {list} FROM {} {keyword} {filter} {rest}", dataset.name));
-    lowering.rows = lowering.query(&database, &sql, &[])?;
+    lowering.rows = lowering.query(&database, &readable(&database, sql), &[])?;
     Ok(())
 }
 
@@ -127,7 +139,7 @@ pub(super) fn query(
     if settings.flag("readfromfileselect") {
         return Err(IN_FILE.into());
     }
-    let (sql, names) = placeholders(&statement(lowering, given_query(settings).unwrap_or_default())?);
+    let (sql, names) = placeholders(&statement(lowering, database, given_query(settings).unwrap_or_default())?);
     let parameters = names.iter().map(|name| bind(lowering, name)).collect::<Result<Vec<_>, _>>()?;
     let mut rows = lowering.script_rows(database, &sql, &parameters)?;
     // Connectors match columns by name where they can, and the server stages always by position.

@@ -92,7 +92,7 @@ pub(super) fn write(lowering: &mut Lowering<'_>, link: &Link, settings: &Setting
 /// A numbered placeholder is the link's column in that place. A `?` in an update takes the keys last, and in a delete
 /// the keys alone.
 fn for_each_row(lowering: &mut Lowering<'_>, database: &Database, link: &Link, sql: &str) -> Outcome {
-    let written = statement(lowering, sql)?;
+    let written = statement(lowering, database, sql)?;
     let (sql, names) = placeholders(&written);
     let mut columns: Vec<_> = link.columns.iter().collect();
     match written.get(..6).filter(|_| written.contains('?')).map(str::to_lowercase).as_deref() {

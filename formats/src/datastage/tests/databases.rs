@@ -46,6 +46,34 @@ fn a_query_gives_its_columns_by_name_or_else_by_place() {
 }
 
 #[test]
+fn the_habits_of_db2_are_read() {
+    let query = connector(&["SelectStatement=select a from t where b > CURRENT DATE - 2 MONTHS WITH UR;"]);
+    check(
+        around("ODBCConnectorPX", &[&query]).target("it", "out", "a"),
+        expect![[r#"
+            0: read t (shop): a, b
+            1 (0): keep rows where b > current_date() - interval(2, 'month')
+            2 (1): keep columns a
+            3 (2): replace out.ds (file): a
+        "#]],
+    );
+}
+
+#[test]
+fn a_where_clause_may_have_its_keyword() {
+    for clause in ["a > 1", "where a > 1", "WHERE\na > 1", "WHERE(a > 1)"] {
+        check(
+            reading(&["GenerateSQL=1", "TableName=t", &format!("WhereClause={clause}")], "a"),
+            expect![[r#"
+                0: read t (shop): a
+                1 (0): keep rows where a > 1
+                2 (1): replace out.ds (file): a
+            "#]],
+        );
+    }
+}
+
+#[test]
 fn sql_that_is_a_parameter_is_read_only_from_its_default() {
     check(
         reading(&["SelectStatement=#sql#"], "a").parameter("sql", "select a from t"),

@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use braid_schema::{Expr, Matching, Opaque, Operation, StepId};
 use regex::{Captures, Regex};
 
-use super::sql_text::{HIDING, plain};
+use super::sql_text::plain;
+use crate::canvas::respell::HIDING;
 use crate::canvas::{Database, Outcome, Rows, Unsupported};
 use crate::informatica::expression::volatile;
 use crate::informatica::mapping::Step;

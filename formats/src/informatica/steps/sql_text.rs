@@ -1,43 +1,24 @@
-//! Respells what the SQL importer does not read: the tool's braces around an outer join, and the habits of Teradata and
-//! Db2, which have no dialect of their own.
+//! Respells what the SQL importer does not read: the tool's braces around an outer join, and a parameter that is a column.
 
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
 use crate::canvas::expression::mentions;
+use crate::canvas::respell::{HIDING, standard_sql};
 use crate::informatica::expression::Kind;
 use crate::informatica::variables::Variables;
 
-/// Comments, strings, quoted names and variables.
-pub(super) const HIDING: &str = r#"--.*|/\*(?s:.*?)\*/|'[^']*'|"[^"]*"|\$\{[^}]*\}"#;
-
-/// Each pattern has one group, and its replacement may name what that holds.
-const RESPELLINGS: &[(&str, &str)] = &[
-    (r"(\{\s*oj\s|[{}])", " "),
-    (r"(\^=)", "<>"),
-    (r"((?:\A|;)\s*|\(\s*|\b(?:union|all|minus)\s+)sel\s", "{}SELECT "),
-    (r"((?:\A|;)\s*)del\s+from\s", "{}DELETE FROM "),
-    (
-        r"(\block(?:ing)?\s+(?:row|(?:table\s+|view\s+|database\s+)?[\w.${}]+)\s+for\s+access\s+sel(?:ect)?\s)",
-        "SELECT ",
-    ),
-    (r"(\b(?:with\s+(?:ur|cs|rs|rr)|for\s+(?:fetch|read)\s+only(?:\s+with\s+(?:ur|cs|rs|rr))?)[\s;]*\z)", " "),
-    (r"\bcurrent\s+(date|timestamp|time)\b", "CURRENT_{}"),
-    (r"\+\s*(\d+\s+(?:day|month|year|hour|minute))s?\b", "+ INTERVAL {}"),
-    (r"-\s*(\d+\s+(?:day|month|year|hour|minute))s?\b", "- INTERVAL {}"),
-];
-
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    let patterns: Vec<_> = RESPELLINGS.iter().map(|(pattern, _)| pattern.replace(r"\b", r"(?-u:\b)")).collect();
-    Regex::new(&format!("(?i){HIDING}|{}", patterns.join("|"))).expect("it is valid")
-});
+static TOKEN: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(&format!(r"{HIDING}|(\{{\s*(?i:oj)\s|[{{}}])")).expect("it is valid"));
 
 pub(super) fn plain(text: &str, variables: &Variables<'_>) -> String {
+    if !text.contains(['{', '}']) {
+        return standard_sql(text).into_owned();
+    }
     let respell = |found: &Captures<'_>| {
-        let mut groups = RESPELLINGS.iter().zip(found.iter().skip(1));
-        if let Some((replacement, group)) = groups.find_map(|((_, replacement), group)| Some((replacement, group?))) {
-            return replacement.replace("{}", group.as_str());
+        if found.get(1).is_some() {
+            return " ".to_owned();
         }
         // A variable alone in a select list could hold several columns, unless it is declared as a number.
         let (token, whole) = (&found[0], found.get_match());
@@ -48,7 +29,7 @@ pub(super) fn plain(text: &str, variables: &Variables<'_>) -> String {
             None => token.to_owned(),
         }
     };
-    TOKEN.replace_all(text, respell).into_owned()
+    standard_sql(&TOKEN.replace_all(text, respell)).into_owned()
 }
 
 /// Whether what stands between two texts is a whole item of the outermost select list.
