@@ -20,6 +20,7 @@ mod step_types;
 pub(crate) mod testing;
 #[cfg(test)]
 mod tests;
+pub(crate) mod values;
 mod variables;
 
 pub(crate) use drawing::{Drawing, Link};

@@ -61,6 +61,14 @@ pub(super) struct Found<'a> {
     pub guessed: bool,
 }
 
+impl<'a> Found<'a> {
+    /// The description of an instance of the object, or else the object's own.
+    pub fn description(self, instance: Element<'a>) -> &'a str {
+        let mut descriptions = [Some(instance), self.element].into_iter().flatten().map(|it| it.get("DESCRIPTION"));
+        descriptions.find(|it| !it.is_empty()).unwrap_or_default()
+    }
+}
+
 impl<'a> Library<'a> {
     pub fn new(file: &'a SourceFile, estate: &'a dyn Estate, root: Element<'a>) -> Self {
         let (others, opened_bytes, is_exhausted, runs) = Default::default();

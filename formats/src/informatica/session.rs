@@ -84,20 +84,8 @@ impl Overrides {
             .filter_map(|it| Some((it.get("SINSTANCENAME"), remote_file(it)?)))
             .collect();
         for part in layer.children("SESSTRANSFORMATIONINST").chain(layer.children("SESSIONEXTENSION")) {
-            let mut settings = BTreeMap::new();
-            let merges = is_merged(part.setting("Merge Type"));
-            let mut partitions = BTreeMap::<_, Vec<_>>::new();
-            for (name, value) in
-                part.settings().filter(|(name, _)| !is_tuning(name) || merges && contains(name, "merge file"))
-            {
-                partitions.entry(name).or_default().push(value);
-            }
-            let joined: Vec<_> =
-                partitions.iter().map(|(&name, values)| (name, values[0], of_all_partitions(name, values))).collect();
-            for (name, first, all) in &joined {
-                settings.insert(*name, all.as_deref().unwrap_or(first));
-                settings.extend(all.is_none().then_some((UNEVEN_PARTITIONS, *name)));
-            }
+            let attributes = attributes(part);
+            let mut settings: BTreeMap<_, _> = attributes.iter().map(|(name, value)| (*name, &**value)).collect();
             let remote = remote_file(part).or(remote_files.get(part.get("DSQINSTNAME")).copied());
             settings.extend(remote.map(|name| (REMOTE_FILE, name)));
             for file in part.children("FLATFILE") {
@@ -128,6 +116,23 @@ impl Overrides {
         }
         self
     }
+}
+
+/// The attributes of one instance that bear on the result, each with one value for all partitions.
+fn attributes(part: Element<'_>) -> BTreeMap<&str, Cow<'_, str>> {
+    let merges = is_merged(part.setting("Merge Type"));
+    let mut partitions = BTreeMap::<_, Vec<_>>::new();
+    for (name, value) in part.settings().filter(|(name, _)| !is_tuning(name) || merges && contains(name, "merge file"))
+    {
+        partitions.entry(name).or_default().push(value);
+    }
+    let mut attributes = BTreeMap::new();
+    for (name, values) in partitions {
+        let all = of_all_partitions(name, &values);
+        attributes.extend(all.is_none().then_some((UNEVEN_PARTITIONS, Cow::Borrowed(name))));
+        attributes.insert(name, all.unwrap_or(Cow::Borrowed(values[0])));
+    }
+    attributes
 }
 
 /// The one value that stands for those of all partitions, if there is one. Their filters are taken not to overlap.

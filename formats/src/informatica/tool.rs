@@ -64,8 +64,8 @@ impl Estate for Informatica<'_> {
     }
 }
 
-/// Gives the last step a setting.
-pub(super) fn set(lowering: &mut Lowering<'_>, name: &str, value: impl Into<String>) {
+/// Keeps a setting that bears on the result with the step that was added last.
+pub(super) fn keep_setting(lowering: &mut Lowering<'_>, name: &str, value: impl Into<String>) {
     let step = lowering.last_step();
     lowering.builder.flow.steps[step.index()].settings.insert(name.to_lowercase(), value.into());
 }

@@ -90,7 +90,7 @@ fn as_in_sql(name: &str, first: Kind, arguments: &mut Vec<Expr>) -> Option<(Expr
         ("trunc", [date, format]) if unit(format).is_some() => {
             (Expr::function("date_trunc", vec![Expr::text(unit(format)?), take(date)]), Kind::Date)
         }
-        ("round" | "trunc", [_, rest @ ..]) if first != Kind::Date && !rest.iter().any(is_text) => {
+        ("round" | "trunc", [_, rest @ ..]) if first != Kind::Date && !rest.iter().any(|it| it.as_text().is_some()) => {
             (renamed(name, arguments), Kind::Number)
         }
         ("get_date_part", [date, format]) => (extract(unit(format)?, take(date)), Kind::Number),
@@ -116,14 +116,9 @@ fn as_in_sql(name: &str, first: Kind, arguments: &mut Vec<Expr>) -> Option<(Expr
     })
 }
 
-fn is_text(expr: &Expr) -> bool {
-    matches!(expr, Expr::Literal(Literal::Text(_)))
-}
-
 /// The part of a date that a format names.
 fn unit(format: &Expr) -> Option<&'static str> {
-    let Expr::Literal(Literal::Text(format)) = format else { return None };
-    Some(match format.to_uppercase().as_str() {
+    Some(match format.as_text()?.to_uppercase().as_str() {
         "Y" | "YY" | "YYY" | "YYYY" => "year",
         "MM" | "MON" | "MONTH" => "month",
         "D" | "DD" | "DDD" | "DY" | "DAY" => "day",

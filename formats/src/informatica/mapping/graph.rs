@@ -177,12 +177,11 @@ impl<'a> Node<'a> {
         let settings = holder.into_iter().chain([instance]).flat_map(Element::settings).chain(layout);
         let overrides =
             context.session.of_instance(Class::of(vendor_type), &format!("{}{}", context.prefix, instance.name()));
-        let descriptions = [Some(instance), definition.element].into_iter().flatten().map(|it| it.get("DESCRIPTION"));
         let origin = Origin {
             name: instance.name().to_owned(),
             vendor_type: vendor_type.to_owned(),
             line: Some(own.unwrap_or(instance).line()),
-            description: descriptions.into_iter().find(|it| !it.is_empty()).unwrap_or_default().to_owned(),
+            description: definition.description(instance).to_owned(),
             disabled: false,
         };
         Self { origin, instance, definition, ports, by_name, settings: settings.chain(overrides).collect() }
@@ -211,6 +210,11 @@ impl<'a> Node<'a> {
     /// The places of the ports that connectors lead away from.
     pub fn linked(&self) -> Vec<usize> {
         self.places().filter(|(_, port)| port.is_linked).map(|(place, _)| place).collect()
+    }
+
+    /// The places of the ports that have a role.
+    pub fn with_role(&self, role: &str) -> Vec<usize> {
+        self.places().filter(|(_, port)| port.has(role)).map(|(place, _)| place).collect()
     }
 
     pub fn is(&self, vendor_type: &str) -> bool {

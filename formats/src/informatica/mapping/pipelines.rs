@@ -54,11 +54,11 @@ impl<'a> Pipelines<'a> {
         for &node in &plan.order {
             pipelines.enter(nodes, node, &plan);
         }
-        let mut adopted = pipelines.adopt_floating(nodes, &plan);
+        let (mut adopted, is_adopted) = pipelines.adopt_floating(nodes, &plan);
         for &node in &plan.order {
-            if pipelines.starts[node] || pipelines.segments[node].is_some() && !adopted.1[node] {
+            if pipelines.starts[node] || pipelines.segments[node].is_some() && !is_adopted[node] {
                 pipelines.order.push(node);
-                pipelines.order.extend(adopted.0.remove(&node).into_iter().flatten().rev());
+                pipelines.order.extend(adopted.remove(&node).into_iter().flatten().rev());
             }
         }
         pipelines.eliminate(nodes);

@@ -1,6 +1,6 @@
 //! One instance while it is lowered: the rows that arrive at it, and the column of each port.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use braid_schema::{ColumnId, Expr, Operation, SideEffect, Stream};
 
@@ -127,6 +127,12 @@ impl<'s> Step<'s> {
     /// The column of a port, which is made if the port is NULL.
     pub fn column(&mut self, lowering: &mut Lowering<'_>, port: usize) -> ColumnId {
         self.columns[port].unwrap_or_else(|| self.give(lowering, port, Expr::NULL))
+    }
+
+    /// The columns that some ports have, each once.
+    pub fn columns_of(&self, ports: impl IntoIterator<Item = usize>) -> Vec<ColumnId> {
+        let mut seen = HashSet::new();
+        ports.into_iter().filter_map(|port| self.columns[port]).filter(|column| seen.insert(*column)).collect()
     }
 
     /// Gives a port a value on the current rows.

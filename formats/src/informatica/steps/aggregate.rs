@@ -9,7 +9,7 @@ use crate::canvas::Outcome;
 use crate::canvas::expression::syntax::Syntax;
 use crate::informatica::expression::{Kind, Value, lower, lower_all};
 use crate::informatica::mapping::{Flag, Step};
-use crate::informatica::tool::{Lowering, set};
+use crate::informatica::tool::{Lowering, keep_setting};
 
 /// Unlike `LAST`, it takes a NULL too.
 const LAST_ROW: &str = "informatica.last_row";
@@ -71,7 +71,7 @@ pub(super) fn aggregator(lowering: &mut Lowering<'_>, step: &mut Step<'_>) -> Ou
     let sorted = node.says("Sorted Input", "YES") && !keys.is_empty();
     ports.lowering.then(Operation::Aggregate { keys, measures, grouping_sets: Vec::new(), sorted });
     if session.setting("Incremental Aggregation") == "YES" {
-        set(ports.lowering, "incremental", "TRUE");
+        keep_setting(ports.lowering, "incremental", "TRUE");
     }
     super::note_scope(ports.lowering, node);
     ports.finish(outputs);

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use braid_schema::{Assignment, Expr, JoinKind, Operation, Operator};
 
 use super::ports::evaluate;
-use super::sort::{columns, folded};
+use super::sort::folded;
 use crate::canvas::Outcome;
 use crate::informatica::mapping::{Flag, Step};
 use crate::informatica::tool::Lowering;
@@ -44,8 +44,8 @@ pub(super) fn joiner(lowering: &mut Lowering<'_>, step: &mut Step<'_>) -> Outcom
 
 /// Rows that are joined with themselves need columns of their own on one side.
 fn copy_master(lowering: &mut Lowering<'_>, step: &mut Step<'_>) {
-    let places: Vec<_> = step.node.places().filter(|(_, port)| port.has("MASTER")).map(|(place, _)| place).collect();
-    let drops = columns(step, &places);
+    let places = step.node.with_role("MASTER");
+    let drops = step.columns_of(places.iter().copied());
     lowering.then(Operation::Project { columns: drops.clone() });
     let flow = &mut lowering.builder.flow;
     let copy = |&old| Assignment { column: flow.add_column(flow.column(old).clone()), value: Expr::Column(old) };
@@ -58,7 +58,7 @@ fn copy_master(lowering: &mut Lowering<'_>, step: &mut Step<'_>) {
 /// Each input group has the output's ports, in their order.
 pub(super) fn union(lowering: &mut Lowering<'_>, step: &mut Step<'_>) -> Outcome {
     let node = step.node;
-    let outputs: Vec<_> = node.places().filter(|(_, port)| port.has("OUTPUT")).map(|(place, _)| place).collect();
+    let outputs = node.with_role("OUTPUT");
     let mut groups: HashMap<_, Vec<_>> = HashMap::new();
     node.places()
         .filter(|(_, it)| it.has("INPUT"))

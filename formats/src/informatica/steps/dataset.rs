@@ -6,7 +6,7 @@ use crate::canvas::{Database, Unsupported};
 use crate::informatica::element::contains;
 use crate::informatica::mapping::graph::Node;
 use crate::informatica::session::{EXTENSION, LOADER, REMOTE_FILE};
-use crate::informatica::tool::{Lowering, set};
+use crate::informatica::tool::{Lowering, keep_setting};
 
 /// The settings that name a file.
 pub(super) struct FileSettings {
@@ -90,12 +90,12 @@ impl FileSettings {
         ];
         for (name, default, applies) in usual {
             if applies && !node.setting(name).is_empty() && !node.says(name, default) {
-                set(lowering, name, lowering.tool.variables.expand(node.setting(name)));
+                keep_setting(lowering, name, lowering.tool.variables.expand(node.setting(name)));
             }
         }
         if is_fixed && node.get("DATABASETYPE") != "XML" {
             let widths: Vec<_> = node.ports.iter().map(|port| port.get("PRECISION")).collect();
-            set(lowering, "widths", widths.join(", "));
+            keep_setting(lowering, "widths", widths.join(", "));
         }
     }
 }

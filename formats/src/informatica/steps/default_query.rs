@@ -52,9 +52,8 @@ pub(super) fn read(
             lowering.then(Operation::Filter { condition });
         }
     }
-    let columns = super::sort::columns(step, &fed);
     if node.says("Select Distinct", "YES") {
-        lowering.then(Operation::Project { columns });
+        lowering.then(Operation::Project { columns: step.columns_of(fed.iter().copied()) });
         lowering.then(Operation::Distinct { keys: Vec::new(), sorted: false });
     }
     let key =

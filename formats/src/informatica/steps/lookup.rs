@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use braid_schema::{ColumnId, DataType, Expr, Matching, Opaque, Operation, Operator, SortKey};
 
-use super::dataset::{self, LOOKUP_FILE};
+use super::dataset::{self, LOOKUP_FILE, name_or};
 use super::ports::default;
 use super::sort::folded;
 use super::{Habit, habit, sql};
@@ -39,7 +39,7 @@ pub(super) fn unconnected(
 ) -> Option<ColumnId> {
     let mut step = Step::of(mapping, index);
     let node = step.node;
-    let places: Vec<_> = node.places().filter(|(_, port)| port.has("INPUT")).map(|(place, _)| place).collect();
+    let places = node.with_role("INPUT");
     let result = node.ports.iter().position(|port| port.has("RETURN") && port.has("LOOKUP"))?;
     if places.len() != arguments.len() || !node.is("Lookup Procedure") {
         return None;
@@ -65,11 +65,11 @@ pub(super) fn unconnected(
 fn look_up(lowering: &mut Lowering<'_>, step: &mut Step<'_>, inputs: &[Expr], wanted: &[usize]) -> Outcome {
     let (node, code) = (step.node, step.node.setting("Lookup condition"));
     let policy = node.setting("Lookup policy on multiple match");
-    let (matching, is_ordered) = match ["first", "last", "all", "error"].map(|word| contains(policy, word)) {
-        [true, ..] => (Matching::First, true),
-        [_, true, ..] => (Matching::Last, true),
-        [_, _, true, _] => (Matching::All, false),
-        [_, _, _, true] => (Matching::Single, false),
+    let (matching, is_ordered) = match ["first", "last", "all", "error"].into_iter().find(|it| contains(policy, it)) {
+        Some("first") => (Matching::First, true),
+        Some("last") => (Matching::Last, true),
+        Some("all") => (Matching::All, false),
+        Some("error") => (Matching::Single, false),
         _ => (Matching::First, false),
     };
     if GRAMMAR.tokens(code).next().is_none() {
@@ -153,7 +153,7 @@ fn try_read(lowering: &mut Lowering<'_>, step: &mut Step<'_>, ports: &[usize]) -
     };
     let Some(query) = query else {
         let dataset = match is_file {
-            true => LOOKUP_FILE.file(lowering, node, if table.is_empty() { node.definition.name } else { table }),
+            true => LOOKUP_FILE.file(lowering, node, name_or(node, "Lookup table name")),
             false => dataset::table(lowering, &database, "", table)?,
         };
         let columns = ports.iter().map(|&place| step.make(lowering, place)).collect();

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use braid_schema::{Binding, Call, Dataset, Expr, Field, Operation, Stream, WriteMode};
 
-use super::sort::columns;
 use super::{Habit, habit};
 use crate::canvas::{Outcome, Rows};
 use crate::informatica::library::flow_name;
@@ -51,15 +50,16 @@ pub(super) fn call(lowering: &mut Lowering<'_>, step: &mut Step<'_>) -> Outcome 
         name: Some(port.get("REF_FIELD")).filter(|it| !it.is_empty()).unwrap_or(port.name).to_owned(),
     };
     let (mut streams, mut dropped) = (Vec::new(), BTreeSet::new());
-    let inputs: Vec<_> = node.places().filter(|(_, port)| port.has("INPUT")).map(|(place, _)| place).collect();
+    let inputs = node.with_role("INPUT");
     let is_grouped = habit(node) != Habit::Passive && step.refuse_mixed_rows().is_ok();
     for (group, pipe) in step.inputs.clone() {
         lowering.rows = pipe.rows();
         let own: Vec<_> = inputs.iter().copied().filter(|&it| !is_grouped || node.ports[it].group == group).collect();
         own.iter().for_each(|&place| _ = step.column(lowering, place));
         if is_grouped {
-            dropped.extend(columns(step, &own));
-            lowering.then(Operation::Project { columns: columns(step, &own) });
+            let columns = step.columns_of(own);
+            dropped.extend(columns.iter().copied());
+            lowering.then(Operation::Project { columns });
         }
         lowering.settle();
         streams.extend(lowering.rows.stream.take());

@@ -17,6 +17,7 @@ mod sequence;
 mod sort;
 mod sql;
 mod sql_text;
+mod sql_transformation;
 mod state;
 mod target;
 
@@ -29,7 +30,7 @@ pub(super) use self::sequence::draw_numbers;
 use super::element::contains;
 use super::mapping::Step;
 use super::mapping::graph::{MAPPLET, Node, SOURCE, TARGET};
-use super::tool::Lowering;
+use super::tool::{Lowering, keep_setting};
 use crate::canvas::{Outcome, StepType};
 
 pub(super) type Lower = fn(&mut Lowering<'_>, &mut Step<'_>) -> Outcome;
@@ -78,7 +79,7 @@ pub(super) const TYPES: &[StepType<Lower>] = &[
     StepType::new(
         &["SQL Transform"],
         "Its SQL for each row. Opaque in script mode and with `~substitutions~`.",
-        sql::transformation,
+        sql_transformation::lower,
     ),
     StepType::new(&[MAPPLET], "A call that holds the mapplet's steps", mapplet::call),
     StepType::new(&["Input Transformation"], "A source that reads a mapplet's port", mapplet::input),
@@ -164,6 +165,6 @@ pub(super) fn idle(lowering: &mut Lowering<'_>, step: &mut Step<'_>) -> Outcome 
 /// A sorter, a joiner, a rank or an aggregator may work on each transaction alone.
 fn note_scope(lowering: &mut Lowering<'_>, node: &Node<'_>) {
     if node.says("Transformation Scope", "Transaction") {
-        super::tool::set(lowering, "scope", "transaction");
+        keep_setting(lowering, "scope", "transaction");
     }
 }

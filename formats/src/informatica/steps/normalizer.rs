@@ -5,19 +5,12 @@ use std::collections::HashMap;
 use braid_schema::{Assignment, Expr, Operation};
 
 use super::qualifier;
-use crate::canvas::Outcome;
+use crate::canvas::values::series;
+use crate::canvas::{Outcome, Unsupported};
 use crate::informatica::element::Element;
 use crate::informatica::expression::{own, volatile};
 use crate::informatica::mapping::Step;
 use crate::informatica::tool::Lowering;
-
-fn occurs(field: Element<'_>) -> bool {
-    field.get("OCCURS").parse().is_ok_and(|times: u32| times > 1)
-}
-
-fn series(items: Vec<Expr>) -> Expr {
-    Expr::pure_function("unnest", vec![Expr::pure_function("array", items)])
-}
 
 pub(super) fn normalizer(lowering: &mut Lowering<'_>, step: &mut Step<'_>) -> Outcome {
     let node = step.node;
@@ -33,7 +26,7 @@ pub(super) fn normalizer(lowering: &mut Lowering<'_>, step: &mut Step<'_>) -> Ou
     Ok(())
 }
 
-type Expanded = Result<Vec<(usize, Expr)>, crate::canvas::Unsupported>;
+type Expanded = Result<Vec<(usize, Expr)>, Unsupported>;
 
 /// A field has an input port for each occurrence. One that occurs less often than others is NULL in the last rows.
 fn of_ports(step: &mut Step<'_>) -> Expanded {
@@ -82,4 +75,8 @@ fn of_source(lowering: &mut Lowering<'_>, step: &mut Step<'_>) -> Expanded {
         }
     }
     Ok(expanded)
+}
+
+fn occurs(field: Element<'_>) -> bool {
+    field.get("OCCURS").parse().is_ok_and(|times: u32| times > 1)
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use braid_schema::{Opaque, Operation};
 
-use super::dataset::{self, LOOKUP_FILE};
+use super::dataset::{self, LOOKUP_FILE, name_or};
 use super::{Habit, habit, qualifier, target};
 use crate::canvas::Rows;
 use crate::informatica::mapping::Step;
@@ -27,15 +27,10 @@ pub(in crate::informatica) fn opaque(lowering: &mut Lowering<'_>, step: &mut Ste
             opaque.writes.extend(writes);
         }
     }
-    let table = node.setting("Lookup table name");
     if node.says("Source Type", "Flat File") {
-        opaque.reads.push(LOOKUP_FILE.file(
-            lowering,
-            node,
-            if table.is_empty() { node.definition.name } else { table },
-        ));
+        opaque.reads.push(LOOKUP_FILE.file(lowering, node, name_or(node, "Lookup table name")));
     } else if opaque.reads.is_empty() && !node.says("Source Type", "Source Qualifier") {
-        opaque.reads.extend(dataset::table(lowering, &database, "", table));
+        opaque.reads.extend(dataset::table(lowering, &database, "", node.setting("Lookup table name")));
     }
     if node.is(TARGET) {
         opaque.writes.extend(target::dataset(lowering, step));
@@ -45,7 +40,7 @@ pub(in crate::informatica) fn opaque(lowering: &mut Lowering<'_>, step: &mut Ste
     if is_qualifier && qualifier::read_ports(lowering, step, &sources, &node.linked()).is_ok() {
         streams.extend(lowering.rows.stream.take());
     }
-    opaque.uses = super::sort::columns(step, &(0..node.ports.len()).collect::<Vec<_>>());
+    opaque.uses = step.columns_of(0..node.ports.len());
     for (place, port) in node.places().filter(|(_, port)| port.is_linked) {
         if is_qualifier || port.feed.is_none() || port.element.is_none() {
             opaque.adds.push(step.make(lowering, place));

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use braid_schema::{Branch, ColumnId, Expr, Measure, Operation, WindowFunction};
+use braid_schema::{Branch, ColumnId, Expr, Measure};
 
 use super::aggregate::Grouping;
 use super::state::State;
@@ -10,10 +10,11 @@ use super::{lookup, procedure};
 use crate::canvas::Outcome;
 use crate::canvas::expression::cases;
 use crate::canvas::expression::syntax::Syntax;
+use crate::canvas::values::in_order;
 use crate::informatica::element::contains;
 use crate::informatica::expression::{self, Host, Kind, Value, lower_all, own};
 use crate::informatica::mapping::Step;
-use crate::informatica::tool::{Lowering, set};
+use crate::informatica::tool::{Lowering, keep_setting};
 
 /// How many parts the conditions around a `SETVARIABLE` may be copied with.
 const MAX_GUARDED_PARTS: usize = 2_000;
@@ -31,13 +32,18 @@ pub(super) struct Ports<'p, 's, 'a> {
 }
 
 pub(super) fn expression(lowering: &mut Lowering<'_>, step: &mut Step<'_>) -> Outcome {
+    compute_outputs(lowering, step, None);
+    Ok(())
+}
+
+/// Works out the variable ports, and then every output but the one that the transformation fills itself.
+pub(super) fn compute_outputs(lowering: &mut Lowering<'_>, step: &mut Step<'_>, except: Option<usize>) {
     let node = step.node;
     let mut ports = Ports::new(lowering, step);
     ports.variables();
-    let made = node.places().filter(|(_, port)| port.is_made());
+    let made = node.places().filter(|(place, port)| port.is_made() && Some(*place) != except);
     let values: Vec<_> = made.map(|(place, _)| (place, ports.output(place))).collect();
     ports.finish(values);
-    Ok(())
 }
 
 /// The value of a setting such as a filter's condition, on the current rows.
@@ -123,7 +129,7 @@ impl<'p, 's, 'a> Ports<'p, 's, 'a> {
             let keeps = function.strip_prefix("informatica.set").and_then(|it| it.strip_suffix("variable"));
             let keeps = keeps.filter(|it| !it.is_empty()).unwrap_or(declared).to_lowercase();
             if !matches!(keeps.as_str(), "" | "none") {
-                set(self.lowering, "aggregation", keeps);
+                keep_setting(self.lowering, "aggregation", keeps);
             }
         }
     }
@@ -138,9 +144,7 @@ impl<'p, 's, 'a> Ports<'p, 's, 'a> {
     /// A new column from a function that sees the rows in their order of arrival.
     pub fn window(&mut self, name: &str, function: &str, arguments: Vec<Expr>) -> ColumnId {
         let column = self.lowering.new_column(name, None);
-        let measure = Measure::new(column, function, arguments);
-        let functions = vec![WindowFunction { measure, partition: Vec::new(), frame: None, sorted: true }];
-        self.lowering.then(Operation::Window { functions });
+        in_order(self.lowering, Measure::new(column, function, arguments), Vec::new());
         column
     }
 

@@ -8,12 +8,10 @@ use braid_schema::{ColumnId, Expr, JoinKind, Operation, StepId};
 
 use super::dataset::{self, SOURCE_FILE, is_file, name_or};
 use super::{default_query, sql};
-
 use crate::canvas::{Database, Outcome, Rows, Unsupported};
 use crate::informatica::mapping::Step;
 use crate::informatica::mapping::graph::{Class, Node, SOURCE};
-use crate::informatica::tool::{Lowering, set};
-
+use crate::informatica::tool::{Lowering, keep_setting};
 use crate::table_key;
 
 /// A source that no qualifier reads.
@@ -44,7 +42,7 @@ pub(super) fn with_ports(lowering: &mut Lowering<'_>, step: &mut Step<'_>, linke
     })?;
     for name in ["Filter Overrides", "SOQL Filter Condition", "Row Limit", "SQL Query Override"] {
         let value = sources.iter().map(|&it| &step.mapping.graph.nodes[it]).chain([node]).map(|it| it.setting(name));
-        value.filter(|it| !matches!(*it, "" | "0")).for_each(|value| set(lowering, name, value));
+        value.filter(|it| !matches!(*it, "" | "0")).for_each(|value| keep_setting(lowering, name, value));
     }
     Ok(())
 }
@@ -82,7 +80,7 @@ pub(super) fn groups(lowering: &mut Lowering<'_>, step: &mut Step<'_>) -> Outcom
         let first = lowering.builder.flow.steps.len();
         read_ports(lowering, step, &sources, places)?;
         step.leave(lowering, first);
-        set(lowering, "group", node.ports[places[0]].group.to_lowercase());
+        keep_setting(lowering, "group", node.ports[places[0]].group.to_lowercase());
         step.exits.insert(node.ports[places[0]].group, step.pipe.clone());
     }
     Ok(())

@@ -5,10 +5,11 @@ use braid_schema::{Expr, Operation, Operator, Routing, SideEffect};
 use super::ports::evaluate;
 use crate::canvas::Outcome;
 use crate::canvas::expression::not;
+use crate::canvas::values::hold;
 use crate::informatica::element::contains;
 use crate::informatica::expression::Value;
 use crate::informatica::mapping::{Action, Flag, Pipe, Step};
-use crate::informatica::tool::{Lowering, set};
+use crate::informatica::tool::{Lowering, keep_setting};
 
 /// An empty condition is true.
 fn condition(lowering: &mut Lowering<'_>, step: &mut Step<'_>, code: &str) -> Expr {
@@ -53,14 +54,7 @@ pub(super) fn update_strategy(lowering: &mut Lowering<'_>, step: &mut Step<'_>) 
     let value = value.map_or(Action::Insert.number(), Value::plain);
     step.pipe.flag = match &Action::possible(&value)[..] {
         [only] => Flag::Fixed(*only),
-        actions => {
-            let column = value.as_column().unwrap_or_else(|| {
-                let column = lowering.new_column("row_type", None);
-                lowering.assign(column, value);
-                column
-            });
-            Flag::ByRow(column, actions.to_vec())
-        }
+        actions => Flag::ByRow(hold(lowering, "row_type", None, value), actions.to_vec()),
     };
     if node.says("Forward Rejected Rows", "NO") {
         drop_rejects(lowering, &mut step.pipe.flag);
@@ -102,7 +96,7 @@ pub(super) fn transaction(lowering: &mut Lowering<'_>, step: &mut Step<'_>) -> O
     lowering.pass(SideEffect::None)?;
     if let Some(value) = value {
         let spelled = value.spell(&|column| lowering.builder.flow.column(column).name.to_lowercase());
-        set(lowering, "transaction", spelled);
+        keep_setting(lowering, "transaction", spelled);
     }
     Ok(())
 }

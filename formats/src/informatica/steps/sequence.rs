@@ -1,11 +1,12 @@
 //! The sequence generator, which has no rows of its own. Each input that it feeds draws numbers of its own.
 
-use braid_schema::{ColumnId, DataType, Expr, Measure, Operation, Operator, WindowFunction};
+use braid_schema::{ColumnId, DataType, Expr, Measure, Operator};
 
+use crate::canvas::values::in_order;
 use crate::informatica::expression::volatile;
 use crate::informatica::mapping::Step;
 use crate::informatica::mapping::graph::{Node, Port};
-use crate::informatica::tool::{Lowering, set};
+use crate::informatica::tool::{Lowering, keep_setting};
 
 /// Adds its numbers to the current rows, and gives the column of each port.
 ///
@@ -27,9 +28,7 @@ pub(in crate::informatica) fn draw_numbers(lowering: &mut Lowering<'_>, node: &N
             derive(lowering, "NEXTVAL", volatile("property", vec![Expr::text("current value")]))
         } else if node.says("Reset", "YES") {
             let column = lowering.new_column("NEXTVAL", Some(DataType::BigInt));
-            let measure = Measure::new(column, "row_number", Vec::new());
-            let functions = vec![WindowFunction { measure, partition: Vec::new(), frame: None, sorted: true }];
-            lowering.then(Operation::Window { functions });
+            in_order(lowering, Measure::new(column, "row_number", Vec::new()), Vec::new());
             let steps = match increment {
                 1 => Expr::Column(column),
                 _ => Expr::binary(Operator::Multiply, Expr::Column(column), Expr::number(increment)),
@@ -40,7 +39,11 @@ pub(in crate::informatica) fn draw_numbers(lowering: &mut Lowering<'_>, node: &N
             derive(lowering, "NEXTVAL", volatile("nextval", vec![Expr::number(increment)]))
         };
         if node.says("Cycle", "YES") {
-            set(lowering, "cycle", format!("{} to {}", node.setting("Start Value"), node.setting("End Value")));
+            keep_setting(
+                lowering,
+                "cycle",
+                format!("{} to {}", node.setting("Start Value"), node.setting("End Value")),
+            );
         }
         let column = |port: &Port<'_>| match port.name {
             "CURRVAL" => port.is_linked.then(|| derive(lowering, "CURRVAL", plus(Expr::Column(next), increment))),

@@ -1,19 +1,11 @@
 //! The sorter and the rank. NULL is higher than any value unless a setting says otherwise.
 
-use std::collections::HashSet;
+use braid_schema::{DataType, Expr, Measure, Operation, Operator, SortKey, WindowFunction};
 
-use braid_schema::{ColumnId, DataType, Expr, Measure, Operation, Operator, SortKey, WindowFunction};
-
-use super::ports::{Ports, evaluate};
+use super::ports::{compute_outputs, evaluate};
 use crate::canvas::Outcome;
 use crate::informatica::mapping::Step;
-use crate::informatica::tool::{Lowering, set};
-
-/// The columns of some ports, each once.
-pub(super) fn columns(step: &Step<'_>, ports: &[usize]) -> Vec<ColumnId> {
-    let mut seen = HashSet::new();
-    ports.iter().filter_map(|&port| step.columns[port]).filter(|column| seen.insert(*column)).collect()
-}
+use crate::informatica::tool::{Lowering, keep_setting};
 
 /// A text in lower case, and any other value as it is.
 pub(super) fn folded(lowering: &Lowering<'_>, value: Expr) -> Expr {
@@ -33,12 +25,12 @@ pub(super) fn sorter(lowering: &mut Lowering<'_>, step: &mut Step<'_>) -> Outcom
     let (node, folds) = (step.node, step.node.says("Case Sensitive", "NO"));
     let is_distinct = node.says("Distinct", "YES");
     if is_distinct {
-        let mut columns = columns(step, &(0..node.ports.len()).collect::<Vec<_>>());
+        let mut columns = step.columns_of(0..node.ports.len());
         columns.extend(step.pipe.flag.column().filter(|flag| !columns.contains(flag)));
         lowering.then(Operation::Project { columns });
         lowering.then(Operation::Distinct { keys: Vec::new(), sorted: false });
         if folds {
-            set(lowering, "case sensitive", "FALSE");
+            keep_setting(lowering, "case sensitive", "FALSE");
         }
     }
     let keys = node.places().filter(|(place, port)| port.get("ISSORTKEY") == "YES" && step.columns[*place].is_some());
@@ -64,11 +56,7 @@ pub(super) fn rank(lowering: &mut Lowering<'_>, step: &mut Step<'_>) -> Outcome 
     let of_type = |kind| node.places().filter(move |(_, it)| it.get("EXPRESSIONTYPE") == kind).map(|(place, _)| place);
     let (ranked, index) = (of_type("RANKPORT").next().ok_or("it has no rank port")?, of_type("RANKINDEX").next());
     let count = evaluate(lowering, step, node.setting("Number of Ranks")).ok_or("it has no number of ranks")?.plain();
-    let mut ports = Ports::new(lowering, step);
-    ports.variables();
-    let made = node.places().filter(|(place, port)| port.is_made() && Some(*place) != index);
-    let values: Vec<_> = made.map(|(place, _)| (place, ports.output(place))).collect();
-    ports.finish(values);
+    compute_outputs(lowering, step, index);
     let descending = !node.says("Top/Bottom", "Bottom");
     let value = key(step, ranked, node.says("Case Sensitive String Comparison", "NO"));
     let partition = of_type("GROUPBY").map(|place| step.expr(place)).collect();

@@ -1,26 +1,20 @@
-//! The SQL in a step's settings, and the SQL transformation.
+//! The SQL in a step's settings, and how its columns and parameters are tied to ports.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use braid_schema::{Expr, Matching, Opaque, Operation, StepId};
+use braid_schema::{Expr, Opaque, Operation, StepId};
 use regex::{Captures, Regex};
 
 use super::sql_text::plain;
 use crate::canvas::respell::HIDING;
-use crate::canvas::{Database, Outcome, Rows, Unsupported};
-use crate::informatica::expression::volatile;
+use crate::canvas::{Database, Rows, Unsupported};
 use crate::informatica::mapping::Step;
-use crate::informatica::tool::{Lowering, set};
+use crate::informatica::tool::Lowering;
 
 /// What hides other tokens, and the two ways to name a port.
 static PORT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(&format!(r"{HIDING}|\?([\w$#@]+)\?|(?i::TU\.)([\w$#@]+)")).expect("it is valid"));
-
-static SUBSTITUTION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"~[\w$#@]+~").expect("it is valid"));
-
-static QUERY: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?i)^(?:\s|\(|--.*|/\*(?s:.*?)\*/)*(?:select|with)\b").expect("it is valid"));
 
 /// A setting's SQL as the database gets it, if there is any. For one that is all a variable, the default stands in.
 pub(super) fn text(lowering: &mut Lowering<'_>, setting: &str) -> Result<Option<String>, Unsupported> {
@@ -111,41 +105,4 @@ pub(super) fn bind_ports(step: &Step<'_>, text: &str) -> Result<(String, Vec<Exp
     });
     let parameters = parameters.into_iter().collect::<Option<_>>().ok_or("its SQL names a port that it lacks")?;
     Ok((text.into_owned(), parameters))
-}
-
-/// A row without a result still leaves it, once. An input `x` passes through as `x_output`.
-pub(super) fn transformation(lowering: &mut Lowering<'_>, step: &mut Step<'_>) -> Outcome {
-    let (node, written) = (step.node, step.node.setting("SQL_Query"));
-    if node.says("SQL_Mode", "1") {
-        return Err("its rows name the scripts that it runs".into());
-    }
-    if SUBSTITUTION.is_match(written) || !matches!(node.setting("Connection_Type"), "" | "0") {
-        return Err("its rows give a part of its SQL, or its connection".into());
-    }
-    let (text, parameters) = bind_ports(step, &text(lowering, written)?.ok_or("it has no SQL")?)?;
-    let (database, mut results, mut facts) = (step.mapping.database(lowering, node, ""), Vec::new(), Vec::new());
-    for (place, port) in node.places().filter(|(_, port)| port.is_made()) {
-        match port.name.strip_suffix("_output").and_then(|name| node.port(name)) {
-            Some(input) => step.columns[place] = step.columns[input],
-            None if matches!(port.name, "SQLError" | "NumRowsAffected") => facts.push(place),
-            None => results.push(place),
-        }
-    }
-    if QUERY.is_match(&text) {
-        let rows = query(lowering, &database, &text, &parameters)?;
-        let matching = if node.says("Is Active", "NO") { Matching::First } else { Matching::All };
-        lowering.then_with(Operation::Lookup { condition: Expr::TRUE, matching, required: false }, rows.stream.clone());
-        if !matches!(node.setting("Max_Out_Row_Count"), "" | "0") && matching == Matching::All {
-            set(lowering, "most rows", node.setting("Max_Out_Row_Count"));
-        }
-        bind_by_position(lowering, step, &rows, &results);
-    } else if results.is_empty() {
-        lowering.script_for_each_row(&database, &text, &parameters);
-    } else {
-        return Err("it takes results from SQL that is no query".into());
-    }
-    for place in facts.into_iter().filter(|&it| node.ports[it].is_linked) {
-        step.give(lowering, place, volatile(node.ports[place].name, Vec::new()));
-    }
-    Ok(())
 }

@@ -109,7 +109,6 @@ impl Ports<'_, '_, '_> {
         }
         if !self.state.earlier.contains_key(&place) {
             let port = &self.step.node.ports[place];
-
             let arguments = vec![self.step.expr(place), Expr::number(1), initial(port)];
             let column = self.window(&format!("previous_{}", port.name), "lag", arguments);
             self.state.earlier.insert(place, column);

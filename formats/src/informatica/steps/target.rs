@@ -9,7 +9,7 @@ use crate::canvas::{Database, Outcome, Rows, Unsupported};
 use crate::informatica::element::contains;
 use crate::informatica::mapping::{Action, Flag, Step};
 use crate::informatica::session::{LOADER, is_merged};
-use crate::informatica::tool::{Lowering, set};
+use crate::informatica::tool::{Lowering, keep_setting};
 
 pub(super) fn target(lowering: &mut Lowering<'_>, step: &mut Step<'_>) -> Outcome {
     if step.inputs.len() > 1 {
@@ -158,7 +158,7 @@ fn write(
         lowering.script_for_each_row(database, &text, &parameters);
         if mode == WriteMode::Upsert {
             lowering.write(dataset, WriteMode::Append, fields(step, |_| true));
-            set(lowering, "rows", "those that the update does not find");
+            keep_setting(lowering, "rows", "those that the update does not find");
         }
         return Ok(lowering.last_step());
     }

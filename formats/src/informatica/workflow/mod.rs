@@ -87,12 +87,11 @@ impl<'a> Workflow<'a> {
             "Worklet" => self.library.task(instance, "WORKLET"),
             _ => self.library.task(instance, "TASK"),
         };
-        let descriptions = [Some(instance), definition.element].into_iter().flatten().map(|it| it.get("DESCRIPTION"));
         let origin = Origin {
             name: instance.name().to_owned(),
             vendor_type: instance.get("TASKTYPE").to_owned(),
             line: Some(instance.line()),
-            description: descriptions.into_iter().find(|it| !it.is_empty()).unwrap_or_default().to_owned(),
+            description: definition.description(instance).to_owned(),
             disabled: instance.is("ISENABLED", "NO"),
         };
         let own = self.add(origin.clone(), Part::Task(Task { instance, definition, needs_any: false }));

@@ -12,7 +12,7 @@ use crate::informatica::expression::{Value, volatile};
 use crate::informatica::handover::{Handover, variable_of};
 use crate::informatica::library::{Found, flow_name};
 use crate::informatica::session::Runs;
-use crate::informatica::tool::{Lowering, set};
+use crate::informatica::tool::{Lowering, keep_setting};
 use crate::informatica::variables::Variables;
 
 type Lower = for<'a> fn(&mut Lowering<'a>, &Task<'a>) -> Outcome;
@@ -36,19 +36,13 @@ const TYPES: &[StepType<Lower>] = &[
     StepType::new(&["Event Raise"], "A step that names its event", raise),
 ];
 
-#[cfg(test)]
-#[test]
-fn the_manual_lists_the_tasks() {
-    crate::canvas::testing::check_table("informatica.md", "Task", TYPES);
-}
-
 pub(super) fn lower<'a>(lowering: &mut Lowering<'a>, part: &Part<'a>) -> Outcome {
     match part {
         Part::Task(task) => {
             let lower = StepType::find(TYPES, &task.instance.get("TASKTYPE").replace('-', " "));
             lower.ok_or("Braid does not model this type of task")?(lowering, task)?;
             if task.needs_any && !lowering.builder.flow.steps.is_empty() {
-                set(lowering, "waits for", "any link");
+                keep_setting(lowering, "waits for", "any link");
             }
             Ok(())
         }
@@ -128,7 +122,7 @@ fn run<'a>(lowering: &mut Lowering<'a>, task: &Task<'a>) -> Outcome {
     let (found, flow) = callee(lowering, task);
     call(lowering, found, flow)?;
     if task.setting("Enable Test Load") == "YES" {
-        set(lowering, "test load", "TRUE");
+        keep_setting(lowering, "test load", "TRUE");
     }
     Ok(())
 }
@@ -178,7 +172,7 @@ fn assign(lowering: &mut Lowering<'_>, pairs: Vec<Element<'_>>) -> Outcome {
 
 fn control<'a>(lowering: &mut Lowering<'a>, task: &Task<'a>) -> Outcome {
     lowering.pass(SideEffect::Abort)?;
-    set(lowering, "option", task.setting("Control Option").to_lowercase());
+    keep_setting(lowering, "option", task.setting("Control Option").to_lowercase());
     Ok(())
 }
 
@@ -199,6 +193,12 @@ fn name_event(lowering: &mut Lowering<'_>, task: &Task<'_>) {
     for (name, value) in settings.filter(|(name, value)| {
         (contains(name, "event") || contains(name, "filewatch")) && !matches!(*value, "" | "NO")
     }) {
-        set(lowering, name, lowering.tool.variables.expand(value));
+        keep_setting(lowering, name, lowering.tool.variables.expand(value));
     }
+}
+
+#[cfg(test)]
+#[test]
+fn the_manual_lists_the_tasks() {
+    crate::canvas::testing::check_table("informatica.md", "Task", TYPES);
 }
