@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
-use braid_schema::{DatasetKind, Diagnostic, Expr, Operation, SourceFile, variables_in};
+use braid_schema::{DatasetKind, Diagnostic, Expr, Operation, SourceFile, StepId, variables_in};
 
 use super::connection::{self, Connection};
 use super::expression::{self, Typed, volatile};
@@ -179,6 +179,11 @@ impl<'a> Ssis<'a> {
 /// An expression over variables alone, with a warning if it is not understood.
 pub(super) fn evaluate(lowering: &mut Lowering<'_>, code: &str) -> Expr {
     lowering.tool.parse(code).unwrap_or_else(|reads| lowering.unknown(code, reads))
+}
+
+/// Keeps a setting that bears on the result with a step, as text.
+pub(super) fn keep_setting(lowering: &mut Lowering<'_>, step: StepId, name: &str, value: &str) {
+    lowering.builder.flow.steps[step.index()].settings.insert(name.to_owned(), value.to_owned());
 }
 
 /// Lowers a vendor step, and settles the variables and sheets in the steps that it has made itself.

@@ -19,7 +19,7 @@ pub(super) fn parameters<'a>(lowering: &Lowering<'_>, data: Element<'a>) -> Vec<
     let read = |binding: Element<'a>| Parameter {
         name: binding.get("ParameterName").trim(),
         variable: lowering.tool.qualified(binding.get("DtsVariableName")),
-        is_output: !matches!(binding.get("ParameterDirection"), "" | "Input"),
+        is_output: is_output(binding),
     };
     let mut parameters: Vec<_> = data.list("ParameterBinding").map(read).collect();
     let number = |it: &Parameter<'_>| it.name.trim_start_matches("Param").parse::<usize>().ok();
@@ -27,6 +27,10 @@ pub(super) fn parameters<'a>(lowering: &Lowering<'_>, data: Element<'a>) -> Vec<
         parameters.sort_by_key(number);
     }
     parameters
+}
+
+pub(super) fn is_output(binding: Element<'_>) -> bool {
+    !matches!(binding.get("ParameterDirection"), "" | "Input")
 }
 
 /// The text with a variable of SQL for each output, the values of the `?`s that are left, and the outputs, each as its

@@ -1,12 +1,12 @@
 //! What a container holds, as a drawing: its tasks, their event handlers and the constraints between them.
 
-use braid_schema::{Diagnostic, Edge, Operation, Routing, SideEffect};
+use braid_schema::{Diagnostic, Edge, Operation, Routing, SideEffect, StepId};
 
 use super::{loops, lower_task, opaque_task};
 use crate::canvas::{Drawing, Link, Origin, Outcome};
 use crate::ssis::Lowering;
 use crate::ssis::read::{Constraint, Package, Task};
-use crate::ssis::scope::{Scope, evaluate, in_scope};
+use crate::ssis::scope::{Scope, evaluate, in_scope, keep_setting};
 
 #[derive(Clone, Copy)]
 enum Node<'a> {
@@ -64,7 +64,7 @@ pub(super) fn draw(lowering: &mut Lowering<'_>, index: usize) -> Result<(), Diag
     let spans = lowering.draw(&drawing, lower, opaque)?;
     lowering.tool.task = index;
     for node in eager {
-        lowering.builder.flow.steps[spans[node].start].settings.insert("waits_for".to_owned(), "any".to_owned());
+        keep_setting(lowering, StepId(spans[node].start as u32), "waits_for", "any");
     }
     for constraint in container.constraints.iter().filter(|it| it.ends.is_none()) {
         let Origin { name, line, .. } =
@@ -82,7 +82,7 @@ fn lower_node(lowering: &mut Lowering<'_>, node: Node<'_>) -> Outcome {
         Node::Begin if lowering.tool.task == Package::ROOT => lowering.pass(SideEffect::Start),
         Node::Begin if own.class == "EventHandler" => {
             let step = lowering.then(Operation::Pass { effect: SideEffect::None });
-            lowering.builder.flow.steps[step.index()].settings.insert("event".to_owned(), own.name.to_lowercase());
+            keep_setting(lowering, step, "event", &own.name.to_lowercase());
             Ok(())
         }
         Node::Begin => loops::assign_by(lowering, own, "InitExpression"),

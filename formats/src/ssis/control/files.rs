@@ -5,6 +5,7 @@ use braid_schema::{Column, Dataset, Dialect, Edge, StepId, WriteMode};
 use super::data;
 use crate::canvas::{Database, Outcome, Rows, Unsupported};
 use crate::ssis::read::{Element, Task};
+use crate::ssis::scope::keep_setting;
 use crate::ssis::text::{self, Purpose};
 use crate::ssis::{Lowering, connection};
 
@@ -78,10 +79,9 @@ pub(super) fn bulk_insert<'a>(lowering: &mut Lowering<'a>, task: &'a Task<'a>) -
     let database = connection::find(lowering, data.get("DestinationConnectionName")).database(lowering);
     let database = Database { dialect: Some(Dialect::Tsql), ..database };
     let last = lowering.script(&database, &format!("BULK INSERT {table} FROM '{}'", path.replace('\'', "''")), &[]);
-    let layout = ["FieldTerminator", "RowTerminator", "FirstRow", "LastRow", "FormatFile"].map(|it| (it, data.get(it)));
-    let settings = layout.into_iter().filter(|(_, value)| !value.is_empty());
-    lowering.builder.flow.steps[last.index()]
-        .settings
-        .extend(settings.map(|(name, value)| (name.to_lowercase(), value.to_owned())));
+    let layout = ["FieldTerminator", "RowTerminator", "FirstRow", "LastRow", "FormatFile"];
+    for name in layout.into_iter().filter(|name| !data.get(name).is_empty()) {
+        keep_setting(lowering, last, &name.to_lowercase(), data.get(name));
+    }
     Ok(())
 }

@@ -108,7 +108,6 @@ fn listed_items(lowering: &mut Lowering<'_>, items: Element<'_>, mappings: &[(&s
         let cell = |place: &str| cells.get(place.parse::<usize>().ok()?).copied().map(Expr::text);
         mappings.iter().map(|(place, _)| cell(place).unwrap_or(Expr::NULL)).collect()
     };
-
     let columns: Vec<_> = mappings.iter().map(|(place, _)| lowering.new_field(&record_column(place), None)).collect();
     lowering.then(Operation::Values {
         columns: columns.clone(),

@@ -13,7 +13,7 @@ pub(super) use loops::{files_of, record_column};
 pub(super) use setters::{Setter, setters};
 
 use super::read::{Element, Package, Task};
-use super::scope::evaluate;
+use super::scope::{evaluate, keep_setting};
 use super::text::{self, Purpose};
 use super::{Lowering, expression, opaque};
 use crate::canvas::{Outcome, StepType, Unsupported};
@@ -128,7 +128,7 @@ fn mail<'a>(lowering: &mut Lowering<'a>, task: &'a Task<'a>) -> Outcome {
     let step = lowering.then(Operation::Pass { effect: SideEffect::Notify });
     lowering.builder.flow.edges.extend(attachments.into_iter().map(|read| Edge::control(read, step)));
     if !data.get("To").is_empty() {
-        lowering.builder.flow.steps[step.index()].settings.insert("to".to_owned(), data.get("To").to_lowercase());
+        keep_setting(lowering, step, "to", &data.get("To").to_lowercase());
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{TASKS, loops};
+use super::{TASKS, bindings, loops};
 use crate::canvas::StepType;
 use crate::ssis::read::{Element, Package, Task};
 use crate::ssis::{expression, opaque};
@@ -57,7 +57,7 @@ fn set_by<'a>(task: &Task<'a>) -> Vec<&'a str> {
             ["ReadWriteVariables", "VariableName"].into_iter().flat_map(|it| opaque::variables(component.property(it))),
         );
     }
-    let outputs = data.list("ParameterBinding").filter(|it| !matches!(it.get("ParameterDirection"), "" | "Input"));
+    let outputs = data.list("ParameterBinding").filter(|it| bindings::is_output(*it));
     names.extend(outputs.chain(data.list("ResultBinding")).map(|it| it.get("DtsVariableName")));
     let sources = data.descendants().filter(|it| matches!(it.tag(), "ProjectItem" | "arrayElement"));
     names.extend(sources.flat_map(|source| opaque::locked(source.text(), "ForWrite(")));

@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use braid_schema::{ColumnId, DataType, Expr};
+use braid_schema::{ColumnId, Expr};
 
 use super::part::Part;
+use crate::canvas::values::hold;
 use crate::canvas::{Rows, Slot};
 use crate::ssis::Lowering;
 use crate::ssis::read::{Id, PortColumn};
@@ -44,15 +45,6 @@ impl Fields {
 fn missing(lowering: &mut Lowering<'_>, name: &str) -> Expr {
     lowering.warn("UNKNOWN_FIELD", format!("no column \"{name}\" is known to reach it"));
     Expr::Unknown { text: name.to_owned(), reads: Vec::new() }
-}
-
-/// The column that has this value: the very one, or else a new one that the rows get when they are settled.
-pub(super) fn hold(lowering: &mut Lowering<'_>, name: &str, data_type: Option<DataType>, value: Expr) -> ColumnId {
-    value.as_column().unwrap_or_else(|| {
-        let column = lowering.new_column(name, data_type);
-        lowering.assign(column, value);
-        column
-    })
 }
 
 /// Gives the rows these fields, in place of any with the same lineage ids. All the values are of the rows as they are.

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use braid_schema::{Column, Expr, JoinKind, Operation, Operator, SortKey};
 
-use super::columns::{Fields, hold, select, slot};
+use super::columns::{Fields, select, slot};
 use super::part::Part;
-use super::source::only_output;
 use crate::canvas::Outcome;
+use crate::canvas::values::hold;
 use crate::ssis::Lowering;
 use crate::ssis::read::{Port, PortColumn, is_true};
 
@@ -38,7 +38,7 @@ pub(super) fn join(lowering: &mut Lowering<'_>, part: Part<'_>) -> Outcome {
     }
     let references = [left, right].map(Port::by_reference);
     let mut values = Vec::new();
-    for own in &only_output(part)?.columns {
+    for own in &part.only_output()?.columns {
         let reference = own.reference("InputColumnID");
         let found =
             references.iter().zip(&sides).find_map(|(columns, (_, fields))| Some((*columns.get(reference)?, fields)));
@@ -68,7 +68,7 @@ pub(super) fn ordered(mut keys: Vec<(i32, Expr)>) -> Vec<SortKey> {
 
 /// "Union All", and "Merge", which keeps the order of its inputs.
 pub(super) fn union(lowering: &mut Lowering<'_>, part: Part<'_>) -> Outcome {
-    let output = only_output(part)?;
+    let output = part.only_output()?;
     let mut sides = Vec::new();
     for input in &part.inputs {
         let Some(rows) = part.take(lowering, input) else { continue };

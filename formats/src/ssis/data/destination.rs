@@ -2,11 +2,12 @@
 
 use braid_schema::{DataType, Dataset, Expr, Field, Measure, Operation, SideEffect, StepId, WriteMode};
 
-use super::part::{Part, note};
+use super::part::Part;
 use super::source;
 use crate::canvas::{Outcome, Rows, Unsupported};
 use crate::ssis::control::record_column;
 use crate::ssis::read::{PortColumn, is_true};
+use crate::ssis::scope::keep_setting;
 use crate::ssis::text::Purpose;
 use crate::ssis::{Lowering, sql};
 
@@ -29,7 +30,7 @@ pub(super) fn database(lowering: &mut Lowering<'_>, part: Part<'_>) -> Outcome {
         if is_fast
             && ["FastLoad", "BulkInsert"].iter().any(|start| is_true(part.property(&format!("{start}{setting}"))))
         {
-            note(lowering, step, name, "true");
+            keep_setting(lowering, step, name, "true");
         }
     }
     Ok(())

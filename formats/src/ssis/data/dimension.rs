@@ -4,7 +4,7 @@
 use braid_schema::{Expr, Matching, Operation, Operator, Routing};
 
 use super::part::Part;
-use super::{lookup, route, source};
+use super::{query, route};
 use crate::canvas::expression::{is_null, not};
 use crate::canvas::{Outcome, Rows};
 use crate::ssis::read::{PortColumn, is_true};
@@ -39,8 +39,7 @@ pub(super) fn lower(lowering: &mut Lowering<'_>, part: Part<'_>) -> Outcome {
     }
     let (text, mut dimension) = (sql::statement(lowering, &mut database, text)?, Rows::default());
     let stored = lowering.on(&mut dimension, |lowering| {
-        source::query(lowering, &database, (&text, &[]), &names, &[])
-            .map(|values| lookup::keep(lowering, &names, values))
+        query::read(lowering, &database, &text, &[], &names, &[]).map(|values| query::keep(lowering, &names, values))
     })?;
     let pairs: Vec<_> = compared
         .iter()

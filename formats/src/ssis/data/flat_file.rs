@@ -3,18 +3,19 @@
 use braid_schema::{Dataset, Delimited, FileFormat, StepId, WriteMode};
 
 use super::columns::set;
-use super::part::{Part, note};
+use super::part::Part;
 use super::{destination, source};
 use crate::canvas::Outcome;
 use crate::ssis::Lowering;
 use crate::ssis::connection::Connection;
 use crate::ssis::expression::volatile;
 use crate::ssis::read::{is_true, unescape};
+use crate::ssis::scope::keep_setting;
 
 const UTF_8: &str = "65001";
 
 pub(super) fn source(lowering: &mut Lowering<'_>, part: Part<'_>) -> Outcome {
-    let (output, connection) = (source::only_output(part)?, part.connection(lowering));
+    let (output, connection) = (part.only_output()?, part.connection(lowering));
     // Unless it is asked to keep NULLs, an empty field is an empty text or 0.
     let keeps_nulls = is_true(part.property("RetainNulls"));
     let columns = connection.columns.iter().map(|[_, name, _]| name.clone()).collect();
@@ -27,8 +28,10 @@ pub(super) fn source(lowering: &mut Lowering<'_>, part: Part<'_>) -> Outcome {
         output.columns.iter().partition(|it| !file_name.is_empty() && it.name == file_name);
     let step = source::read(lowering, dataset, stored);
     if !is_stated {
-        note_layout(lowering, step, &connection);
-        keeps_nulls.then(|| note(lowering, step, "empty_is_null", "true"));
+        keep_layout(lowering, step, &connection);
+        if keeps_nulls {
+            keep_setting(lowering, step, "empty_is_null", "true");
+        }
     }
     set(lowering, part, added.into_iter().map(|column| (column, volatile("file_name", Vec::new()))).collect());
     part.send_read(lowering, output);
@@ -40,9 +43,9 @@ pub(super) fn destination(lowering: &mut Lowering<'_>, part: Part<'_>) -> Outcom
     let dataset = Dataset::file(connection.file(lowering)?);
     let mode = if is_true(part.property("Overwrite")) { WriteMode::Replace } else { WriteMode::Append };
     let step = destination::write(lowering, part, dataset, mode);
-    note_layout(lowering, step, &connection);
+    keep_layout(lowering, step, &connection);
     if !part.property("Header").is_empty() {
-        note(lowering, step, "heading", part.property("Header"));
+        keep_setting(lowering, step, "heading", part.property("Header"));
     }
     Ok(())
 }
@@ -71,7 +74,7 @@ fn delimited(connection: &Connection) -> Option<Delimited> {
 }
 
 /// Keeps what differs from commas, a header and no quotes.
-fn note_layout(lowering: &mut Lowering<'_>, step: StepId, connection: &Connection) {
+fn keep_layout(lowering: &mut Lowering<'_>, step: StepId, connection: &Connection) {
     let Some((_, fields)) = connection.columns.split_last() else { return };
     let widths = || connection.columns.iter().map(|[.., width]| width.as_str()).collect::<Vec<_>>().join(",");
     let is_delimited = matches!(connection.get("Format"), "" | "Delimited");
@@ -86,5 +89,8 @@ fn note_layout(lowering: &mut Lowering<'_>, step: StepId, connection: &Connectio
         ("header", if has_header { String::new() } else { "false".to_owned() }),
         ("skipped_lines", connection.get("HeaderRowsToSkip").trim_start_matches('0').to_owned()),
     ];
-    settings.iter().filter(|(_, value)| !value.is_empty()).for_each(|(name, value)| note(lowering, step, name, value));
+    settings
+        .iter()
+        .filter(|(_, value)| !value.is_empty())
+        .for_each(|(name, value)| keep_setting(lowering, step, name, value));
 }

@@ -6,11 +6,12 @@ use std::sync::LazyLock;
 use braid_schema::{Column, ColumnId, Expr, JoinKind, Matching, Operation, Operator};
 use regex::Regex;
 
-use super::columns::{Fields, hold, set};
-use super::part::{Part, note};
-use super::source;
-use crate::canvas::{Outcome, Rows, Slot, Unsupported};
+use super::columns::{Fields, set};
+use super::part::Part;
+use super::query;
+use crate::canvas::{Outcome, Rows, Unsupported};
 use crate::ssis::read::{PortColumn, is_true};
+use crate::ssis::scope::keep_setting;
 use crate::ssis::text::Purpose;
 use crate::ssis::{Lowering, sql};
 
@@ -63,7 +64,7 @@ pub(super) fn lower(lowering: &mut Lowering<'_>, part: Part<'_>) -> Outcome {
             step
         };
         if !sends_unmatched && !matches!(on_error, "IgnoreFailure" | "RedirectRow") {
-            note(lowering, step, "without_match", "fail");
+            keep_setting(lowering, step, "without_match", "fail");
         }
     }
     if let Some(output) = unmatched {
@@ -134,18 +135,6 @@ fn read_reference(
     let mut database = connection.database(lowering);
     let text = sql::statement(lowering, &mut database, text)?;
     let order = LISTED.captures_iter(part.property("ReferenceMetadataXml")).map(|found| found.extract::<1>().1[0]);
-    let values = source::query(lowering, &database, (&text, &parameters), names, &order.collect::<Vec<_>>())?;
-    Ok(keep(lowering, names, values))
-}
-
-/// Leaves the rows with these values alone, each in a column.
-pub(super) fn keep(lowering: &mut Lowering<'_>, names: &[&str], values: Vec<Expr>) -> Vec<ColumnId> {
-    let columns: Vec<_> = names.iter().zip(values).map(|(name, value)| hold(lowering, name, None, value)).collect();
-    let before = lowering.rows.columns();
-    lowering.rows.slots = names.iter().zip(&columns).map(|(name, column)| Slot::new(*name, *column)).collect();
-    let after = lowering.rows.columns();
-    if !lowering.rows.pending.is_empty() || before.len() != after.len() {
-        lowering.project();
-    }
-    columns
+    let values = query::read(lowering, &database, &text, &parameters, names, &order.collect::<Vec<_>>())?;
+    Ok(query::keep(lowering, names, values))
 }

@@ -10,6 +10,7 @@ mod errors;
 mod flat_file;
 mod lookup;
 mod part;
+mod query;
 mod reshape;
 mod route;
 mod source;

@@ -3,12 +3,13 @@
 use std::ops::Deref;
 use std::rc::Rc;
 
-use braid_schema::{Expr, StepId};
+use braid_schema::Expr;
 
 use super::columns::Fields;
-use crate::canvas::Rows;
+use crate::canvas::{Rows, Unsupported};
 use crate::ssis::connection::{self, Connection};
 use crate::ssis::read::{Component, Element, Pipeline, Port, PortColumn};
+use crate::ssis::scope::keep_setting;
 use crate::ssis::text::Purpose;
 use crate::ssis::{Lowering, expression};
 
@@ -57,6 +58,10 @@ impl<'p> Part<'p> {
         connection::find(lowering, reference)
     }
 
+    pub fn only_output(self) -> Result<&'p Port<'p>, Unsupported> {
+        self.component.results().next().ok_or("it has no output".into())
+    }
+
     /// Makes the rows of its first input the current ones.
     pub fn read_input(self, lowering: &mut Lowering<'_>) -> Fields {
         let rows = self.inputs.first().and_then(|input| self.take(lowering, input));
@@ -94,7 +99,7 @@ impl<'p> Part<'p> {
         lowering.unknown(if friendly.trim().is_empty() { code } else { friendly }, reads)
     }
 
-    /// Sends the rejected rows out of the error output, and notes the settings that no operation states.
+    /// Sends the rejected rows out of the error output, and keeps the settings that no operation states.
     pub fn finish(self, lowering: &mut Lowering<'_>) {
         lowering.settle();
         self.send_rejected(lowering);
@@ -105,12 +110,7 @@ impl<'p> Part<'p> {
             unfollowed.map(|(property, code)| (format!("{}_expression", property.to_lowercase()), code)).collect();
         settings.extend(self.on_error().map(|choice| ("on_error".to_owned(), choice)));
         if !settings.is_empty() && lowering.builder.flow.steps.last().is_some_and(|step| step.origin.is_none()) {
-            settings.into_iter().for_each(|(name, value)| note(lowering, lowering.last_step(), &name, value));
+            settings.into_iter().for_each(|(name, value)| keep_setting(lowering, lowering.last_step(), &name, value));
         }
     }
-}
-
-/// Keeps a setting that bears on the result as text.
-pub(super) fn note(lowering: &mut Lowering<'_>, step: StepId, name: &str, value: &str) {
-    lowering.builder.flow.steps[step.index()].settings.insert(name.to_owned(), value.to_owned());
 }

@@ -4,14 +4,15 @@ use std::collections::{HashMap, HashSet};
 
 use braid_schema::{Assignment, ColumnId, Expr, Measure, Operation, Operator, StepId};
 
-use super::columns::{hold, select, slot};
+use super::columns::{select, slot};
 use super::combine::ordered;
-use super::part::{Part, note};
-use super::source::only_output;
+use super::part::Part;
 use crate::canvas::expression::{is_null, is_numeric, not, number};
+use crate::canvas::values::{hold, series};
 use crate::canvas::{Outcome, Slot};
 use crate::ssis::Lowering;
 use crate::ssis::read::{PortColumn, is_true};
+use crate::ssis::scope::keep_setting;
 
 pub(super) fn sort(lowering: &mut Lowering<'_>, part: Part<'_>) -> Outcome {
     let fields = part.read_input(lowering);
@@ -24,8 +25,9 @@ pub(super) fn sort(lowering: &mut Lowering<'_>, part: Part<'_>) -> Outcome {
         return Err("it has no keys, or they do not reach it".into());
     }
     let step = lowering.then(Operation::Sort { keys });
-    note_comparison(lowering, step, keyed.iter().map(|(_, own)| own.property("NewComparisonFlags")));
-    let values: Vec<_> = only_output(part)?
+    keep_comparison(lowering, step, keyed.iter().map(|(_, own)| own.property("NewComparisonFlags")));
+    let values: Vec<_> = part
+        .only_output()?
         .columns
         .iter()
         .map(|own| (own, fields.named_by(lowering, part, own, "SortColumnId")))
@@ -48,9 +50,9 @@ pub(super) fn sort(lowering: &mut Lowering<'_>, part: Part<'_>) -> Outcome {
 }
 
 /// Keeps the flags that make texts compare without case, accents and the like.
-fn note_comparison<'f>(lowering: &mut Lowering<'_>, step: StepId, flags: impl Iterator<Item = &'f str>) {
+fn keep_comparison<'f>(lowering: &mut Lowering<'_>, step: StepId, flags: impl Iterator<Item = &'f str>) {
     if let Some(flags) = flags.map(str::trim).filter(|it| !matches!(*it, "" | "0")).max() {
-        note(lowering, step, "comparison", if flags == "1" { "ignores case" } else { flags });
+        keep_setting(lowering, step, "comparison", if flags == "1" { "ignores case" } else { flags });
     }
 }
 
@@ -80,7 +82,7 @@ pub(super) fn aggregate(lowering: &mut Lowering<'_>, part: Part<'_>) -> Outcome 
             }
         }
         let step = group.collapse(lowering, false);
-        note_comparison(lowering, step, output.columns.iter().map(|own| own.property("AggregationComparisonFlags")));
+        keep_comparison(lowering, step, output.columns.iter().map(|own| own.property("AggregationComparisonFlags")));
         part.send(lowering, output, &lowering.rows.clone());
     }
     Ok(())
@@ -97,7 +99,7 @@ pub(super) fn pivot(lowering: &mut Lowering<'_>, part: Part<'_>) -> Outcome {
         let value = fields.value(lowering, part, own);
         group.key(lowering, own, value);
     }
-    for own in &only_output(part)?.columns {
+    for own in &part.only_output()?.columns {
         let value = fields.named_by(lowering, part, own, "SourceColumn");
         match part.pipeline.id(own.property("SourceColumn")).and_then(|id| usages.get(&id).copied()) {
             Some("1") => group.key(lowering, own, value),
@@ -158,23 +160,23 @@ pub(super) fn unpivot(lowering: &mut Lowering<'_>, part: Part<'_>) -> Outcome {
         keys.extend(Some(key).filter(|key| !key.is_empty() && seen.insert(*key)));
         cells.insert((target, key), fields.value(lowering, part, own));
     }
-    let output = only_output(part)?;
+    let output = part.only_output()?;
     let (passed, made): (Vec<_>, Vec<_>) = output.columns.iter().partition(|own| cells.contains_key(&(own.id, "")));
     if keys.is_empty() || keys.len() * made.len() > 16 * cells.len() {
         return Err("it has no pivot keys, or most of them lack most of its columns".into());
     }
     let is_key = |own: &PortColumn<'_>| is_true(own.property("PivotKey"));
-    let series = |own: &PortColumn<'_>| {
+    let cells_of = |own: &PortColumn<'_>| {
         let cell = |key: &&str| {
             if is_key(own) { Expr::text(*key) } else { cells.get(&(own.id, *key)).cloned().unwrap_or(Expr::NULL) }
         };
-        Expr::pure_function("unnest", vec![Expr::pure_function("array", keys.iter().map(cell).collect())])
+        keys.iter().map(cell).collect()
     };
     let kept = passed
         .into_iter()
         .map(|own| slot(own.id, hold(lowering, own.name, None, cells[&(own.id, "")].clone())))
         .collect();
-    let columns = expand(lowering, made.iter().map(|own| (*own, series(own))).collect(), kept);
+    let columns = expand(lowering, made.iter().map(|own| (*own, series(cells_of(own)))).collect(), kept);
     let values = made.iter().zip(columns).filter(|(own, _)| !is_key(own));
     lowering
         .then(Operation::Filter { condition: Expr::any(values.map(|(_, column)| not(is_null(Expr::Column(column))))) });

@@ -6,13 +6,14 @@ use braid_schema::{Column, Dataset, Expr, Operation, StepId};
 
 use super::columns::{select, slot};
 use super::part::Part;
+use super::query;
 use crate::canvas::{Database, Outcome, Rows, Unsupported};
 use crate::ssis::read::{Port, PortColumn};
 use crate::ssis::text::{self, Purpose};
 use crate::ssis::{Lowering, expression, sql};
 
 pub(super) fn database(lowering: &mut Lowering<'_>, part: Part<'_>) -> Outcome {
-    let output = only_output(part)?;
+    let output = part.only_output()?;
     let mut database = part.connection(lowering).database(lowering);
     match query_text(lowering, part) {
         None => {
@@ -24,7 +25,7 @@ pub(super) fn database(lowering: &mut Lowering<'_>, part: Part<'_>) -> Outcome {
             let parameters = parameters(lowering, part);
             let names: Vec<_> = output.columns.iter().map(PortColumn::external_name).collect();
             let order: Vec<_> = output.element.list("externalMetadataColumn").map(|it| it.get("name")).collect();
-            let values = query(lowering, &database, (&text, &parameters), &names, &order)?;
+            let values = query::read(lowering, &database, &text, &parameters, &names, &order)?;
             for (own, value) in output.columns.iter().zip(&values) {
                 if let Some(column) = value.as_column() {
                     lowering.builder.flow.columns[column.index()].data_type = own.data_type();
@@ -35,10 +36,6 @@ pub(super) fn database(lowering: &mut Lowering<'_>, part: Part<'_>) -> Outcome {
     }
     part.send_read(lowering, output);
     Ok(())
-}
-
-pub(super) fn only_output<'p>(part: Part<'p>) -> Result<&'p Port<'p>, Unsupported> {
-    part.results().next().ok_or("it has no output".into())
 }
 
 /// The source's SQL, unless it reads a whole table.
@@ -61,13 +58,8 @@ pub(super) fn table(lowering: &mut Lowering<'_>, part: Part<'_>, database: &Data
             properties.map(|property| part.setting(lowering, property, Purpose::Name)).concat()
         }
     };
-    let table = table_named(database, &name).ok_or("it names no table")?;
+    let table = query::table_named(database, &name).ok_or("it names no table")?;
     if table.name == "*" { Err("its table is chosen at run time".into()) } else { Ok(table) }
-}
-
-/// SQL Server ignores blanks at the end of a name, also inside its brackets.
-fn table_named(database: &Database, spelled: &str) -> Option<Dataset> {
-    database.table("", spelled.trim_end_matches([']', ' ']))
 }
 
 /// `"Parameter0:Input",{GUID};` for each `?`.
@@ -80,49 +72,6 @@ fn parameters(lowering: &Lowering<'_>, part: Part<'_>) -> Vec<Expr> {
         None => Expr::Unknown { text: name.trim_matches('"').to_owned(), reads: Vec::new() },
     };
     entries.map(value).collect()
-}
-
-/// Makes the rows of some SQL the current ones, and gives the values of these of its columns. `order` is all the names
-/// that the driver gave them, by which one without a name in the SQL is found.
-pub(super) fn query(
-    lowering: &mut Lowering<'_>,
-    database: &Database,
-    (text, parameters): (&str, &[Expr]),
-    names: &[&str],
-    order: &[&str],
-) -> Result<Vec<Expr>, Unsupported> {
-    if let Some(dataset) = whole_table(text).and_then(|name| table_named(database, name)) {
-        let mut seen = HashSet::new();
-        let distinct = names.iter().filter(|name| seen.insert(name.to_lowercase()));
-        lowering.read(dataset, distinct.map(|name| ((*name).to_owned(), Column::named(*name))).collect());
-        return Ok(lowering.values(names.iter().copied()));
-    }
-    lowering.rows = lowering.script_rows(database, text, parameters)?;
-    let given = lowering.rows.slots.clone();
-    let known: HashSet<_> = order.iter().map(|name| name.to_lowercase()).collect();
-    let is_complete = lowering.rows.wildcards().is_empty() && given.len() == order.len();
-    // The designer lists new columns last, so a place counts only where the SQL's name there is none of the driver's.
-    let unnamed =
-        order.iter().zip(&given).filter(|(_, slot)| is_complete && !known.contains(&slot.name.to_lowercase()));
-    let placed: HashMap<_, _> = unnamed.map(|(name, slot)| (*name, slot.column)).collect();
-    let value = |name: &&str| match placed.get(name) {
-        Some(column) if lowering.rows.position(name).is_none() => Expr::Column(*column),
-        _ => lowering.value(name),
-    };
-    Ok(names.iter().map(value).collect())
-}
-
-/// The table of `select * from table`, which is how a lookup names one.
-fn whole_table(text: &str) -> Option<&str> {
-    let words: Vec<_> = sql::tokens(text).take(12).collect();
-    let (opening, name) = words.split_at_checked(3)?;
-    let is_name = name.len() % 2 == 1
-        && name.len() < 8
-        && name.iter().enumerate().all(|(place, word)| (word.as_str() == ".") == (place % 2 == 1))
-        && !name[0].as_str().starts_with(['#', '@', '(', '"']);
-    let is_all =
-        opening.iter().zip(["select", "*", "from"]).all(|(word, expected)| sql::is_among(word.as_str(), expected));
-    (is_all && is_name).then(|| &text[name[0].start()..name[name.len() - 1].end()])
 }
 
 /// Starts the rows from these columns of a dataset.
@@ -157,7 +106,7 @@ pub(super) fn named_file(lowering: &mut Lowering<'_>, part: Part<'_>, property: 
 
 pub(super) fn raw(lowering: &mut Lowering<'_>, part: Part<'_>) -> Outcome {
     let path = named_file(lowering, part, "FileName")?;
-    read(lowering, Dataset::file(path), &only_output(part)?.columns);
+    read(lowering, Dataset::file(path), &part.only_output()?.columns);
     Ok(())
 }
 

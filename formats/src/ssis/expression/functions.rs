@@ -78,6 +78,6 @@ pub(super) fn common(types: &[Option<DataType>]) -> Option<DataType> {
 }
 
 fn date_part(written: &Expr) -> Option<&'static str> {
-    let Expr::Literal(Literal::Text(written)) = written else { return None };
+    let written = written.as_text()?;
     DATE_PARTS.iter().find(|spellings| spellings.iter().any(|it| it.eq_ignore_ascii_case(written))).map(|it| it[0])
 }
