@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use braid_schema::{DataType, Diagnostic};
+use braid_schema::{Column, DataType, Diagnostic};
 
 use super::settings::Settings;
 use crate::canvas::same_name;
@@ -157,9 +157,19 @@ impl Design {
 }
 
 impl Stage {
+    /// A stage without settings or links.
+    pub fn new(name: &str, vendor_type: &str, line: Option<u32>) -> Self {
+        Self { name: name.to_owned(), vendor_type: vendor_type.to_owned(), line, ..Self::default() }
+    }
+
+    /// The arguments that have a value of their own.
+    pub fn given(&self) -> impl Iterator<Item = &(String, String)> {
+        self.arguments.iter().filter(|(name, text)| !name.is_empty() && !text.is_empty() && text != "(As pre-defined)")
+    }
+
     /// A stage that stands for a part of this one.
     pub fn part(&self, vendor_type: &str) -> Self {
-        Self { name: self.name.clone(), vendor_type: vendor_type.to_owned(), line: self.line, ..Self::default() }
+        Self::new(&self.name, vendor_type, self.line)
     }
 }
 
@@ -171,6 +181,12 @@ impl Link {
     /// Whether columns that it does not list go along it. One that lists none can mean nothing else.
     pub fn is_open(&self) -> bool {
         self.propagates || self.columns.is_empty()
+    }
+}
+
+impl LinkColumn {
+    pub fn column(&self) -> Column {
+        Column { name: self.name.clone(), data_type: self.data_type.clone() }
     }
 }
 

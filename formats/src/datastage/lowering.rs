@@ -5,9 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::LazyLock;
 
-use braid_schema::{
-    ColumnId, DataType, Diagnostic, Expr, Flow, Measure, Operation, SourceFile, WindowFunction, variables_in,
-};
+use braid_schema::{ColumnId, DataType, Diagnostic, Expr, Flow, Measure, SourceFile, variables_in};
 use regex::{Captures, Regex};
 
 use super::design::{Design, Kind, Link, Stage};
@@ -16,7 +14,7 @@ use super::library::Library;
 use super::{sequence, stages};
 use crate::Estate;
 use crate::canvas::expression::template;
-use crate::canvas::{self, Drawing, Layout, Origin, Slot, Tool, Unsupported};
+use crate::canvas::{self, Drawing, Layout, Origin, Slot, Tool, Unsupported, values};
 
 pub(super) type Lowering<'a> = canvas::Lowering<DataStage<'a>>;
 
@@ -208,9 +206,7 @@ impl<'a> Lowering<'a> {
     ) -> Expr {
         self.settle();
         let column = self.hidden_field(name, None);
-        let measure = Measure::new(column, function, arguments);
-        let functions = vec![WindowFunction { measure, partition, frame: None, sorted: true }];
-        self.then(Operation::Window { functions });
+        values::in_order(self, Measure::new(column, function, arguments), partition);
         Expr::Column(column)
     }
 

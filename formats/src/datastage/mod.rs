@@ -16,7 +16,7 @@ mod stages;
 #[cfg(test)]
 mod tests;
 
-use braid_schema::{Diagnostic, SourceFile, TableDefinition};
+use braid_schema::{Diagnostic, Severity, SourceFile, TableDefinition};
 
 use crate::{Estate, Imported, ImportedFlow};
 pub(crate) use assembly::Assembly;
@@ -48,7 +48,7 @@ pub(crate) fn import(file: &SourceFile, estate: &dyn Estate) -> Result<Imported,
     if imported.flows.is_empty() {
         return Err(imported.diagnostics.swap_remove(0));
     }
-    imported.diagnostics.iter_mut().for_each(|problem| problem.severity = braid_schema::Severity::Warning);
+    imported.diagnostics.iter_mut().for_each(|problem| problem.severity = Severity::Warning);
     Ok(imported.with_own_variables(&file.path))
 }
 

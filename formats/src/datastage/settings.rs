@@ -56,6 +56,10 @@ impl Settings {
         own.or_else(|| names.split('|').find_map(detail)).unwrap_or_default()
     }
 
+    pub fn text_or<'a>(&'a self, names: &str, default: &'a str) -> &'a str {
+        Some(self.text(names)).filter(|it| !it.is_empty()).unwrap_or(default)
+    }
+
     pub fn has(&self, names: &str) -> bool {
         !self.text(names).is_empty()
     }

@@ -64,19 +64,24 @@ fn leaf(token: &str) -> Option<Syntax<'_>> {
 #[derive(Default, Clone)]
 pub(super) struct Scope {
     /// `link.column`, and a transformer's variables.
-    pub names: HashMap<String, Expr>,
+    names: HashMap<String, Expr>,
     /// What a stage other than a transformer makes. Its mapping spells these as calls: `Sum(link.amount)` is under
     /// `sum(amount)`, `ChangeCode()` under `changecode()`, and any may be under its column's name.
-    pub made: HashMap<String, Expr>,
+    made: HashMap<String, Expr>,
     /// Derivations are expressions, not just a mapping.
     pub computes: bool,
     /// Columns are found by their own names, whatever their derivations say.
-    pub by_name: bool,
+    by_name: bool,
 }
 
 impl Scope {
     pub fn by_name() -> Self {
         Self { by_name: true, ..Self::default() }
+    }
+
+    /// The same names, in a stage whose derivations are expressions.
+    pub fn computing(self) -> Self {
+        Self { computes: true, ..self }
     }
 
     pub fn add(&mut self, link: &Link, rows: &Rows) {
@@ -115,7 +120,19 @@ pub(super) fn unqualified(name: &str) -> &str {
     name.split_once('.').map_or(name, |(_, column)| column)
 }
 
+/// The function and the argument of `function(argument)`.
+pub(super) fn split_call(code: &str) -> Option<(&str, &str)> {
+    code.strip_suffix(')')?.split_once('(')
+}
+
 impl Lowering<'_> {
+    /// Adds a field that the stage makes, for its mapping to find by that name.
+    pub(in crate::datastage) fn make(&mut self, scope: &mut Scope, name: &str, value: Expr) -> Expr {
+        let made = Expr::Column(self.add(name, value, None));
+        scope.make(name, made.clone());
+        made
+    }
+
     /// The value that the stage gives to a column of a link.
     pub(in crate::datastage) fn derivation(&mut self, column: &LinkColumn, scope: &Scope) -> Expr {
         let (name, code) = (column.name.as_str(), column.derivation.as_str());
@@ -129,7 +146,7 @@ impl Lowering<'_> {
         if scope.computes {
             return as_value(self.expression(code, scope));
         }
-        if let Some((function, argument)) = code.strip_suffix(')').and_then(|call| call.split_once('(')) {
+        if let Some((function, argument)) = split_call(code) {
             let (function, argument) = (function.trim(), unqualified(argument.trim()));
             let keys = [&format!("{function}({argument})"), argument, name];
             return keys.into_iter().find_map(made).unwrap_or_else(|| as_value(self.expression(code, scope)));

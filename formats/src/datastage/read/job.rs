@@ -18,32 +18,46 @@ const VIEW: &str = "CContainerView";
 
 type Records<'r, 'a> = HashMap<Cow<'a, str>, &'r Record<'a>>;
 
+/// The pins of the stages, by their ids.
+struct Pins {
+    /// The stage of each, and its place among that stage's pins.
+    owners: HashMap<String, (usize, usize)>,
+    /// Those that links begin at.
+    outputs: Vec<String>,
+}
+
 pub(super) fn read(section: &Record<'_>, mut design: Design) -> Design {
     let records: Records<'_, '_> = section.children.iter().map(|record| (record.text("Identifier"), record)).collect();
     if let Some(root) = records.get("ROOT") {
         read_root(root, &mut design);
     }
-    // By the id of a pin: its stage, and its place among that stage's pins.
-    let mut owners: HashMap<String, (usize, usize)> = HashMap::new();
-    let mut outputs = Vec::new();
+    let pins = add_stages(section, &records, &mut design);
+    add_links(pins, &records, &mut design);
+    if design.stages.iter().any(|stage| stage.vendor_type.starts_with("CJS")) {
+        design.kind = Kind::Sequence;
+    }
+    design
+}
+
+fn add_stages(section: &Record<'_>, records: &Records<'_, '_>, design: &mut Design) -> Pins {
+    let (mut owners, mut outputs) = (HashMap::new(), Vec::new());
     let inner_views: HashMap<_, _> =
-        section.children.iter().filter_map(|record| Some((inner_view(record, &records)?, record))).collect();
+        section.children.iter().filter_map(|record| Some((inner_view(record, records)?, record))).collect();
     for record in &section.children {
         let (class, sides) = (record.class(), [pins(record, "InputPins"), pins(record, "OutputPins")]);
         if class == VIEW && !inner_views.contains_key(&*record.text("Identifier")) {
             // The edge of a shared container, whose links have no stage at one end.
             for pin in sides.into_iter().flatten() {
                 let Some(own) = records.get(&*pin) else { continue };
-                let is_entry = !is_sent(own, &records);
-                let vendor_type = if is_entry { ENTRY } else { EXIT }.to_owned();
-                let stage = Stage { name: own.first(&["Name"]), vendor_type, line: Some(own.line), ..Stage::default() };
+                let is_entry = !is_sent(own, records);
+                let stage = Stage::new(&own.first(&["Name"]), if is_entry { ENTRY } else { EXIT }, Some(own.line));
                 owners.insert(pin.clone(), (design.add(stage), 0));
                 outputs.extend(is_entry.then_some(pin));
             }
-        } else if let Some(view) = inner_view(record, &records) {
-            let gates = local_container(record, records[view.as_str()], &records);
+        } else if let Some(view) = inner_view(record, records) {
+            let gates = local_container(record, records[view.as_str()], records);
             for (input, output) in gates {
-                let stage = design.add(Stage { vendor_type: LOCAL_CONTAINER.to_owned(), ..stage(record).part("") });
+                let stage = design.add(stage(record).part(LOCAL_CONTAINER));
                 owners.extend(input.into_iter().chain(output.clone()).map(|pin| (pin, (stage, 0))));
                 outputs.extend(output);
             }
@@ -54,6 +68,10 @@ pub(super) fn read(section: &Record<'_>, mut design: Design) -> Design {
                 .extend(sides.into_iter().flat_map(|pins| pins.into_iter().zip(0..)).map(|(id, at)| (id, (stage, at))));
         }
     }
+    Pins { owners, outputs }
+}
+
+fn add_links(Pins { owners, outputs }: Pins, records: &Records<'_, '_>, design: &mut Design) {
     let mut places = Vec::new();
     for pin in outputs {
         let (from, _) = owners[&pin];
@@ -73,10 +91,6 @@ pub(super) fn read(section: &Record<'_>, mut design: Design) -> Design {
         places.push(place);
     }
     design.stages.iter_mut().for_each(|stage| stage.inputs.sort_by_key(|link| places[*link]));
-    if design.stages.iter().any(|stage| stage.vendor_type.starts_with("CJS")) {
-        design.kind = Kind::Sequence;
-    }
-    design
 }
 
 fn read_root(root: &Record<'_>, design: &mut Design) {
@@ -90,8 +104,7 @@ fn read_root(root: &Record<'_>, design: &mut Design) {
     }
     let hook = |vendor_type: &str| {
         let code = Some(root.first(&[vendor_type])).filter(|code| !code.is_empty() && !code.starts_with('\\'))?;
-        let mut stage =
-            Stage { name: vendor_type.to_owned(), line: Some(root.line), ..Stage::default() }.part(vendor_type);
+        let mut stage = Stage::new(vendor_type, vendor_type, Some(root.line));
         stage.settings.set("code", &code);
         Some(stage)
     };

@@ -69,12 +69,8 @@ pub(super) fn run_routine(lowering: &mut Lowering<'_>, name: &str) -> Outcome {
 }
 
 fn run(lowering: &mut Lowering<'_>, mut call: Call) -> Outcome {
-    let stage = lowering.stage();
-    let is_set =
-        |name: &String, code: &str| lowering.tool.design.parameter_sets.contains(name) || code == "(As pre-defined)";
-    let given =
-        stage.arguments.iter().filter(|(name, code)| !name.is_empty() && !code.is_empty() && !is_set(name, code));
-    for (name, code) in given.collect::<Vec<_>>() {
+    let (design, stage) = (lowering.tool.design, lowering.stage());
+    for (name, code) in stage.given().filter(|(name, _)| !design.parameter_sets.contains(name)) {
         call.arguments.insert(name.clone(), value(lowering, code));
     }
     lowering.then(Operation::Call(call));

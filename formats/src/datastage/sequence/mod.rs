@@ -90,14 +90,14 @@ fn pass(lowering: &mut Lowering<'_>, effect: SideEffect, setting: &str, value: &
 }
 
 fn set_variables(lowering: &mut Lowering<'_>) -> Outcome {
-    let (stage, mut earlier) = (lowering.stage(), Vec::new());
+    let (stage, mut earlier) = (lowering.stage(), None);
     for variable in &stage.variables {
         let name = if is_classic(stage) { format!("{}.{}", stage.name, variable.name) } else { variable.name.clone() };
         let value = value(lowering, &variable.derivation);
         lowering.rows = Rows::default();
-        earlier = vec![lowering.after(earlier.iter().copied(), |lowering| lowering.set_variable(&name, value))];
+        earlier = Some(lowering.after(earlier, |lowering| lowering.set_variable(&name, value)));
     }
-    if earlier.is_empty() { lowering.pass(SideEffect::None) } else { Ok(()) }
+    if earlier.is_none() { lowering.pass(SideEffect::None) } else { Ok(()) }
 }
 
 fn sequencer(lowering: &mut Lowering<'_>) -> Outcome {

@@ -1,6 +1,6 @@
 //! The triggers that lead from one activity to the next: ports of control edges, or cases of a router.
 
-use braid_schema::{Edge, Expr, Operator, Routing, StepId};
+use braid_schema::{Edge, Expr, Operator, Routing};
 
 use super::is_classic;
 use crate::canvas::Rows;
@@ -34,10 +34,7 @@ pub(super) fn route(lowering: &mut Lowering<'_>) {
     if !has_router(design, stage) {
         return;
     }
-    let activity: Vec<StepId> = (lowering.builder.flow.steps.len() > lowering.tool.first_step)
-        .then(|| lowering.last_step())
-        .into_iter()
-        .collect();
+    let activity = (lowering.builder.flow.steps.len() > lowering.tool.first_step).then(|| lowering.last_step());
     let has_otherwise = stage.outputs.iter().any(|link| design.links[*link].trigger == Trigger::Otherwise);
     let status = |name: &str| Expr::binary(Operator::Equal, volatile("status", Vec::new()), Expr::text(name));
     let mut routed = Vec::new();
@@ -53,9 +50,9 @@ pub(super) fn route(lowering: &mut Lowering<'_>) {
             Trigger::Unknown(text) => Some(lowering.unknown(text, Vec::new())),
             Trigger::Success if has_otherwise => Some(status("Completed")),
             Trigger::Failure if has_otherwise => Some(status("Failed")),
-            _ if activity.is_empty() => Some(Expr::TRUE),
+            _ if activity.is_none() => Some(Expr::TRUE),
             _ => {
-                lowering.current.sent.push((link, Rows { stream: Some(activity[0].into()), ..Rows::default() }));
+                lowering.current.sent.push((link, Rows { stream: activity.map(Into::into), ..Rows::default() }));
                 continue;
             }
         };
@@ -66,7 +63,7 @@ pub(super) fn route(lowering: &mut Lowering<'_>) {
     let groups: Vec<_> = routed.chunk_by(|a, b| a.1 == b.1).collect();
     let port = |number, is_last| if is_last { "otherwise".to_owned() } else { format!("case {number}") };
     let cases = groups.iter().zip(1..).map(|(group, number)| (port(number, group[0].0), group[0].1.clone())).collect();
-    let ports = lowering.after(activity.iter().copied(), |lowering| lowering.route(Routing::Every, cases));
+    let ports = lowering.after(activity, |lowering| lowering.route(Routing::Every, cases));
     for (group, rows) in groups.into_iter().zip(ports) {
         lowering.current.sent.extend(group.iter().map(|(.., link)| (*link, rows.clone())));
     }

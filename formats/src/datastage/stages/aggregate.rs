@@ -2,9 +2,9 @@
 
 use braid_schema::{Expr, Measure, Operation};
 
-use super::join::key_values;
+use super::keys::key_values;
 use crate::canvas::{Outcome, Rows, Slot};
-use crate::datastage::expression::{Scope, unqualified};
+use crate::datastage::expression::{Scope, split_call, unqualified};
 use crate::datastage::lowering::Lowering;
 
 /// A calculation's option and its function.
@@ -64,7 +64,7 @@ pub(super) fn server_aggregator(lowering: &mut Lowering<'_>) -> Outcome {
     lowering.begin();
     let (mut keys, mut measures) = (Vec::new(), Vec::new());
     for column in &lowering.link(output).columns {
-        let call = column.derivation.strip_suffix(')').and_then(|call| call.split_once('('));
+        let call = split_call(&column.derivation);
         let source = lowering.column(unqualified(call.map_or(&*column.derivation, |(_, argument)| argument.trim())));
         let Some(function) = call.map(|(function, _)| function.trim().to_lowercase()) else {
             keys.push(Slot::new(&column.name, source));

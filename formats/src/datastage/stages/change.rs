@@ -4,7 +4,7 @@
 
 use braid_schema::{Branch, Expr, JoinKind, Operation, Operator};
 
-use super::join::{all_equal, key_values, second_side};
+use super::keys::{all_equal, key_values, keys, second_side};
 use crate::canvas::expression::logic::negate;
 use crate::canvas::expression::{cases, choose, is_in, is_null, not};
 use crate::canvas::{Outcome, Slot, same_name};
@@ -20,13 +20,19 @@ const DIFFERENCES: Changes = [("insert", 0, true), ("delete", 1, true), ("edit",
 
 type Changes = [(&'static str, u8, bool); 4];
 
+/// What a stage does with one kind of change.
+struct Change {
+    code: Expr,
+    is_kept: bool,
+}
+
 pub(super) fn capture(lowering: &mut Lowering<'_>) -> Outcome {
     classify(lowering, CHANGES, lowering.stage().settings.text("selection"), code_field(lowering))
 }
 
 pub(super) fn difference(lowering: &mut Lowering<'_>) -> Outcome {
     let settings = &lowering.stage().settings;
-    let field = Some(settings.text("diffname")).filter(|it| !it.is_empty()).unwrap_or("diff");
+    let field = settings.text_or("diffname", "diff");
     classify(lowering, DIFFERENCES, if settings.flag("allvalues") { "allvalues" } else { "" }, field)
 }
 
@@ -44,7 +50,7 @@ fn classify(lowering: &mut Lowering<'_>, usual: Changes, selection: &str, field:
         names.iter().filter(is_other).map(|name| Setting { value: name.clone(), ..Setting::default() }).collect()
     };
     let (all_keys, all_values) = (others(&["value", "dropkey", "dropvalue"]), others(&["key", "dropvalue"]));
-    let keys = if selection == "allkeys" { all_keys.iter().collect() } else { super::join::keys(lowering)? };
+    let keys = if selection == "allkeys" { all_keys.iter().collect() } else { keys(lowering)? };
     let values = if selection == "allvalues" { all_values.iter().collect() } else { settings.all("value") };
     let compared = [&keys[..], &values].concat();
     let new = key_values(lowering, &compared);
@@ -56,19 +62,19 @@ fn classify(lowering: &mut Lowering<'_>, usual: Changes, selection: &str, field:
     let (is_deleted, count) = (is_null(new[0].clone()), keys.len());
     let differs = |(old, new): (&Expr, &Expr)| not(Expr::binary(Operator::NotDistinct, old.clone(), new.clone()));
     let is_edited = Expr::any(old[count..].iter().zip(&new[count..]).map(differs));
-    let mut branches = vec![Branch { when: is_null(old[0].clone()), then: insert.0.clone() }];
-    branches.extend(delete.1.then(|| Branch { when: is_deleted.clone(), then: delete.0.clone() }));
-    branches.push(Branch { when: is_edited, then: edit.0.clone() });
+    let mut branches = vec![Branch { when: is_null(old[0].clone()), then: insert.code.clone() }];
+    branches.extend(delete.is_kept.then(|| Branch { when: is_deleted.clone(), then: delete.code.clone() }));
+    branches.push(Branch { when: is_edited, then: edit.code.clone() });
     // A deleted row has only its values from before.
     let earlier: Vec<_> = names
         .iter()
-        .filter(|_| delete.1)
+        .filter(|_| delete.is_kept)
         .filter_map(|name| Some((name, other.slots[other.position(name)?].column)))
         .collect();
-    let kind = if delete.1 { JoinKind::Full } else { JoinKind::Left };
+    let kind = if delete.is_kept { JoinKind::Full } else { JoinKind::Left };
     other.slots.iter_mut().filter(|slot| !slot.is_wildcard()).for_each(|slot| slot.name.insert(0, HIDDEN));
     lowering.attach(Operation::Join { kind, condition: all_equal(&new[..count], &old[..count]), sorted: false }, other);
-    let code = Expr::Column(lowering.add(field, cases(branches, copy.0.clone()), None));
+    let code = Expr::Column(lowering.add(field, cases(branches, copy.code.clone()), None));
     let merged: Vec<_> = earlier
         .into_iter()
         .map(|(name, old)| (name, choose(is_deleted.clone(), Expr::Column(old), lowering.value(name))))
@@ -78,8 +84,8 @@ fn classify(lowering: &mut Lowering<'_>, usual: Changes, selection: &str, field:
     }
     lowering.settle();
     scope.add(lowering.link(after), &lowering.rows);
-    if !(insert.1 && edit.1 && copy.1) {
-        let kept = [insert, delete, edit, copy].into_iter().filter(|(_, is_kept)| *is_kept).map(|(code, _)| code);
+    if !(insert.is_kept && edit.is_kept && copy.is_kept) {
+        let kept = [insert, delete, edit, copy].into_iter().filter(|it| it.is_kept).map(|it| it.code);
         lowering.then(Operation::Filter { condition: is_in(code.clone(), kept.collect()) });
     }
     ["changecode()", "diffcode()"].into_iter().for_each(|call| scope.make(call, code.clone()));
@@ -88,14 +94,14 @@ fn classify(lowering: &mut Lowering<'_>, usual: Changes, selection: &str, field:
 
 pub(super) fn apply(lowering: &mut Lowering<'_>) -> Outcome {
     let [before, changed] = lowering.stage().inputs[..] else { return Err("it does not have two inputs".into()) };
-    let (keys, mut scope) = (super::join::keys(lowering)?, lowering.begin_with(Some(before)));
+    let (keys, mut scope) = (keys(lowering)?, lowering.begin_with(Some(before)));
     let old = key_values(lowering, &keys);
     let (mut other, new) = second_side(lowering, changed, &keys, &mut scope);
     let code = Expr::Column(lowering.on(&mut other, |lowering| lowering.column(code_field(lowering))));
     if !lowering.rows.wildcards().is_empty() {
         return Err("its columns are not known".into());
     }
-    let [(insert, _), (delete, _), (edit, _), _] = changes(lowering, CHANGES);
+    let [insert, delete, edit, _] = changes(lowering, CHANGES).map(|it| it.code);
     let given = |slot: &Slot| Some((slot.clone(), other.slots[other.position(&slot.name)?].column));
     let given: Vec<_> = lowering.rows.slots.iter().filter_map(given).collect();
     other.slots.iter_mut().for_each(|slot| slot.name.insert(0, HIDDEN));
@@ -142,17 +148,16 @@ pub(super) fn compare(lowering: &mut Lowering<'_>) -> Outcome {
     lowering.finish(&Scope::by_name())
 }
 
-/// The code of each kind of change, and whether its rows are kept.
-fn changes(lowering: &Lowering<'_>, usual: Changes) -> [(Expr, bool); 4] {
+fn changes(lowering: &Lowering<'_>, usual: Changes) -> [Change; 4] {
     let settings = &lowering.stage().settings;
     usual.map(|(change, code, is_kept)| {
         let (own, choice) =
             (settings.text(&format!("{change}code")), settings.text(&format!("keep{change}drop{change}|drop{change}")));
         let code = if own.is_empty() { Expr::number(code) } else { lowering.constant(own) };
-        (code, if choice.is_empty() { is_kept } else { choice.starts_with("keep") })
+        Change { code, is_kept: if choice.is_empty() { is_kept } else { choice.starts_with("keep") } }
     })
 }
 
 fn code_field<'a>(lowering: &Lowering<'a>) -> &'a str {
-    Some(lowering.stage().settings.text("codefield")).filter(|it| !it.is_empty()).unwrap_or("change_code")
+    lowering.stage().settings.text_or("codefield", "change_code")
 }

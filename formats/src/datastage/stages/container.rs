@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use braid_schema::{Call, Column, Dataset, DatasetKind, Flow, Operation, Severity, WriteMode};
+use braid_schema::{Call, Column, Dataset, DatasetKind, Flow, Operation, Severity, Step, WriteMode};
 
 use super::passive::read_columns;
 use crate::canvas::{Layout, Outcome, Rows, same_name};
@@ -47,10 +47,8 @@ pub(super) fn shared(lowering: &mut Lowering<'_>) -> Outcome {
     let mut found = names.into_iter().filter(|name| !name.is_empty()).map(|name| library.find(CONTAINER, name));
     let found = found.find(|found| !found.is_empty()).unwrap_or_default();
     let mut call = lowering.call_to(written, &found.iter().map(|it| it.flow.clone()).collect::<Vec<_>>());
-    let given = || {
-        stage.arguments.iter().filter(|(name, text)| !name.is_empty() && !text.is_empty() && text != "(As pre-defined)")
-    };
-    let arguments: BTreeMap<_, _> = given().map(|(name, text)| (name.clone(), argument(lowering, text))).collect();
+    let arguments: BTreeMap<_, _> =
+        stage.given().map(|(name, text)| (name.clone(), argument(lowering, text))).collect();
     call.arguments = arguments.iter().map(|(name, text)| (name.clone(), lowering.constant(text))).collect();
     let design = found.first().and_then(|callee| library.container(callee));
     let inner = design.as_deref();
@@ -72,29 +70,40 @@ pub(super) fn shared(lowering: &mut Lowering<'_>) -> Outcome {
         }
     }
     let steps = call.body.as_ref().map_or(&[][..], |body| &body.steps);
-    let is_port = |dataset: &Dataset, port: &str| dataset.kind == DatasetKind::Port && dataset.name == port;
     inputs.sort_by_key(|(port, _)| {
         steps
             .iter()
             .position(|step| matches!(&step.operation, Operation::Source { dataset, .. } if is_port(dataset, port)))
     });
-    let layout = |link: &Link, port: &str| -> Layout {
-        let written = steps.iter().find_map(|step| match &step.operation {
-            Operation::Target(target) if is_port(&target.dataset, port) => Some(&target.fields),
-            _ => None,
-        });
-        let data_type = |name: &str| link.column(name).and_then(|column| column.data_type.clone());
-        let listed = link.columns.iter().map(|it| it.name.as_str()).chain(link.is_open().then_some(Column::WILDCARD));
-        let names: Vec<_> =
-            written.map_or_else(|| listed.collect(), |fields| fields.iter().map(|it| it.name.as_str()).collect());
-        names.into_iter().map(|name| (name.to_owned(), data_type(name))).collect()
+    let output = |(link, port): (&usize, String)| {
+        let layout = output_layout(steps, lowering.link(*link), &port);
+        (port, layout)
     };
-    let outputs = stage.outputs.iter().zip(exits).map(|(link, port)| (layout(lowering.link(*link), &port), port));
-    let outputs = outputs.map(|(layout, port)| (port, layout)).collect();
+    let outputs = stage.outputs.iter().zip(exits).map(output).collect();
     for (link, rows) in stage.outputs.iter().zip(lowering.call(call, inputs, outputs)) {
         lowering.deliver(*link, rows, &Scope::by_name());
     }
     Ok(())
+}
+
+fn is_port(dataset: &Dataset, port: &str) -> bool {
+    dataset.kind == DatasetKind::Port && dataset.name == port
+}
+
+/// The fields that a container's body writes to a port, or else those that the link from that port lists.
+fn output_layout(body: &[Step], link: &Link, port: &str) -> Layout {
+    let written = body.iter().find_map(|step| match &step.operation {
+        Operation::Target(target) if is_port(&target.dataset, port) => Some(&target.fields),
+        _ => None,
+    });
+    let names: Vec<_> = match written {
+        Some(fields) => fields.iter().map(|it| it.name.as_str()).collect(),
+        None => {
+            link.columns.iter().map(|it| it.name.as_str()).chain(link.is_open().then_some(Column::WILDCARD)).collect()
+        }
+    };
+    let data_type = |name: &str| link.column(name).and_then(|column| column.data_type.clone());
+    names.into_iter().map(|name| (name.to_owned(), data_type(name))).collect()
 }
 
 /// An argument is a text with `#parameters#`, or just the name of one.

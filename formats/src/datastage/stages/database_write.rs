@@ -4,7 +4,7 @@ use braid_schema::{Expr, Field, Operation, Target, WriteMode};
 
 use super::connection::{OLDER_STAGES, database, table};
 use super::database::{IN_FILE, placeholders, statement};
-use super::files::keys;
+use super::passive::target_keys;
 use crate::canvas::{Database, Outcome, Rows, same_name};
 use crate::datastage::design::Link;
 use crate::datastage::lowering::Lowering;
@@ -20,39 +20,23 @@ pub(super) fn write(lowering: &mut Lowering<'_>, link: &Link, settings: &Setting
     let (database, vendor_type) = (database(lowering, settings), lowering.stage().vendor_type.to_lowercase());
     let is_connector = !OLDER_STAGES.iter().any(|it| it.eq_ignore_ascii_case(&vendor_type));
     let written = settings.text("writemode");
-    let (mode, statements): (_, &[&str]) = match written {
-        "" if !is_connector => {
-            (settings.has("mode").then_some(WriteMode::Append), &[UPDATE, INSERT, DELETE, CUSTOM, "fullgeneratedsql"])
-        }
-        "" | "0" | "insert" | "insert_overwrite" => (Some(WriteMode::Append), &[INSERT]),
-        "1" | "update" | "update_statement" | "update_statement_table_action" => (Some(WriteMode::Update), &[UPDATE]),
-        "2" | "delete" => (Some(WriteMode::Delete), &[DELETE]),
-        "3" | "insert_then_update" | "insert_update" => (Some(WriteMode::Upsert), &[INSERT, UPDATE]),
-        "4" | "update_then_insert" | "merge" => (Some(WriteMode::Upsert), &[UPDATE, INSERT]),
-        "5" | "delete_then_insert" | "delete_insert" => (Some(WriteMode::Upsert), &[DELETE, INSERT]),
-        "9" | "insert_new_rows_only" => (Some(WriteMode::Upsert), &[INSERT]),
-        "6" if vendor_type.starts_with("oracle") || vendor_type.starts_with("db2") => (Some(WriteMode::Append), &[]),
-        "bulk_load" => (Some(WriteMode::Append), &[]),
-        _ => (None, &[CUSTOM]),
-    };
+    let (mode, statements) = write_mode(settings, &vendor_type, is_connector);
     let action = settings.text(if is_connector { "tableaction" } else { "mode" }).trim_start_matches('_');
     let empties =
         matches!(action, "1" | "2" | "3" | "create" | "replace" | "truncate") || written == "insert_overwrite";
     let dataset = table(lowering, &database, settings);
     let given = statements.iter().map(|names| settings.text(names)).filter(|sql| !sql.is_empty());
     let given: Vec<_> = given.filter(|_| mode.is_none() || !settings.flag("generatesql")).collect();
-    let mut earlier = Vec::new();
-    if let Some(dataset) = dataset.clone().filter(|_| empties && !(given.is_empty() && mode == Some(WriteMode::Append)))
-    {
-        earlier.push(
-            lowering.on(&mut Rows::default(), |lowering| lowering.write(dataset, WriteMode::Replace, Vec::new())),
-        );
-    }
+    // A plain insert into an emptied table is one step that replaces it.
+    let empties_first = empties && !(given.is_empty() && mode == Some(WriteMode::Append));
+    let emptied = dataset.clone().filter(|_| empties_first).map(|dataset| {
+        lowering.on(&mut Rows::default(), |lowering| lowering.write(dataset, WriteMode::Replace, Vec::new()))
+    });
     if !given.is_empty() {
         if settings.flag("readfromfileinsert|readfromfileupdate|readfromfiledelete|readfromfilecustom") {
             return Err(IN_FILE.into());
         }
-        return lowering.after(earlier.iter().copied(), |lowering| {
+        return lowering.after(emptied, |lowering| {
             given.into_iter().try_for_each(|sql| for_each_row(lowering, &database, link, sql))
         });
     }
@@ -72,7 +56,7 @@ pub(super) fn write(lowering: &mut Lowering<'_>, link: &Link, settings: &Setting
         _ => mode,
     };
     names.retain(|_| !matches!(mode, WriteMode::Append | WriteMode::Replace));
-    let keys = keys(lowering, names.iter().copied());
+    let keys = target_keys(lowering, names.iter().copied());
     let is_key = |field: &Field| names.iter().any(|name| same_name(name, &field.name));
     let mut fields = lowering.all_fields();
     fields.retain(|field| mode != WriteMode::Delete && !(mode == WriteMode::Update && is_key(field)));
@@ -80,13 +64,37 @@ pub(super) fn write(lowering: &mut Lowering<'_>, link: &Link, settings: &Setting
         field.insert_only = only_inserts || is_key(field);
     }
     let target = Target { dataset, mode, fields, keys, returns: Vec::new() };
-    lowering.after(earlier.iter().copied(), |lowering| lowering.then(Operation::Target(target)));
-    lowering.keep_setting("deletes first", if statements == [DELETE, INSERT] { "true" } else { "" });
-    lowering.keep_setting(
-        "skips duplicates",
-        if mode == WriteMode::Append && matches!(written, "9" | "insert_new_rows_only") { "true" } else { "" },
-    );
+    lowering.after(emptied, |lowering| lowering.then(Operation::Target(target)));
+    if statements == [DELETE, INSERT] {
+        lowering.keep_setting("deletes first", "true");
+    }
+    if mode == WriteMode::Append && matches!(written, "9" | "insert_new_rows_only") {
+        lowering.keep_setting("skips duplicates", "true");
+    }
     Ok(())
+}
+
+/// How a stage writes if it makes its own SQL, and the settings that may hold the user's statements instead.
+fn write_mode(
+    settings: &Settings,
+    vendor_type: &str,
+    is_connector: bool,
+) -> (Option<WriteMode>, &'static [&'static str]) {
+    match settings.text("writemode") {
+        "" if !is_connector => {
+            (settings.has("mode").then_some(WriteMode::Append), &[UPDATE, INSERT, DELETE, CUSTOM, "fullgeneratedsql"])
+        }
+        "" | "0" | "insert" | "insert_overwrite" => (Some(WriteMode::Append), &[INSERT]),
+        "1" | "update" | "update_statement" | "update_statement_table_action" => (Some(WriteMode::Update), &[UPDATE]),
+        "2" | "delete" => (Some(WriteMode::Delete), &[DELETE]),
+        "3" | "insert_then_update" | "insert_update" => (Some(WriteMode::Upsert), &[INSERT, UPDATE]),
+        "4" | "update_then_insert" | "merge" => (Some(WriteMode::Upsert), &[UPDATE, INSERT]),
+        "5" | "delete_then_insert" | "delete_insert" => (Some(WriteMode::Upsert), &[DELETE, INSERT]),
+        "9" | "insert_new_rows_only" => (Some(WriteMode::Upsert), &[INSERT]),
+        "6" if vendor_type.starts_with("oracle") || vendor_type.starts_with("db2") => (Some(WriteMode::Append), &[]),
+        "bulk_load" => (Some(WriteMode::Append), &[]),
+        _ => (None, &[CUSTOM]),
+    }
 }
 
 /// A numbered placeholder is the link's column in that place. A `?` in an update takes the keys last, and in a delete

@@ -7,7 +7,7 @@ use super::lookup;
 use crate::canvas::Outcome;
 use crate::canvas::expression::{choose, is_null, not};
 use crate::datastage::design::{Link, Role};
-use crate::datastage::expression::{Scope, as_value, volatile};
+use crate::datastage::expression::{as_value, volatile};
 use crate::datastage::lowering::Lowering;
 
 const SURROGATE_KEY: u8 = 1;
@@ -23,8 +23,8 @@ pub(super) fn dimension(lowering: &mut Lowering<'_>) -> Outcome {
     let reference = stage.inputs.iter().copied().find(|link| lowering.link(*link).role == Role::Reference);
     let update = stage.outputs.iter().copied().find(|link| is_update(lowering.link(*link)));
     let (reference, update) = reference.zip(update).ok_or("it lacks the links from and to its dimension")?;
-    let mut scope = Scope { computes: true, ..lowering.begin() };
-    let is_new = is_null(lookup::reference(lowering, reference, &mut scope, false)?);
+    let mut scope = lowering.begin().computing();
+    let is_new = is_null(lookup::reference(lowering, reference, &mut scope)?);
     let stored_name = |name: &str| format!("{}.{name}", lowering.tool.design.links[reference].name);
     let columns: Vec<_> =
         lowering.link(update).columns.iter().map(|column| (column, stored_name(&column.name))).collect();

@@ -1,8 +1,8 @@
 //! Sequential files, data sets, workbooks and the files in object stores.
 
-use braid_schema::{Dataset, Expr, Operation, Operator, Target, TargetKey, WriteMode};
+use braid_schema::{Dataset, Operation, Target, WriteMode};
 
-use super::passive::{self, read_columns};
+use super::passive::{self, read_columns, target_keys};
 use crate::canvas::{Outcome, Unsupported};
 use crate::datastage::design::Link;
 use crate::datastage::expression::volatile;
@@ -121,21 +121,11 @@ fn write(lowering: &mut Lowering<'_>, link: &Link, settings: &Settings) -> Outco
     };
     for dataset in files(lowering, settings)? {
         let names = link.columns.iter().filter(|column| is_keyed && column.is_key).map(|column| column.name.as_str());
-        let (keys, fields) = (keys(lowering, names), lowering.all_fields());
+        let (keys, fields) = (target_keys(lowering, names), lowering.all_fields());
         lowering.then(Operation::Target(Target { dataset, mode, fields, keys, returns: Vec::new() }));
         keep_layout(lowering, settings);
     }
     Ok(())
-}
-
-/// Finds a target's rows by the fields of these names.
-pub(super) fn keys<'n>(lowering: &mut Lowering<'_>, names: impl Iterator<Item = &'n str>) -> Vec<TargetKey> {
-    let key = |name: &str| TargetKey {
-        name: name.to_owned(),
-        operator: Operator::Equal,
-        value: Expr::Column(lowering.column(name)),
-    };
-    names.map(key).collect()
 }
 
 fn keep_layout(lowering: &mut Lowering<'_>, settings: &Settings) {
@@ -148,8 +138,7 @@ fn keep_layout(lowering: &mut Lowering<'_>, settings: &Settings) {
         let is_default = value == *default || matches!(value, "\"" | "comma");
         lowering.keep_setting(name, if is_default { "" } else { value });
     }
-    lowering.keep_setting(
-        "header",
-        if settings.flag("firstlinecolumnnames|colheaders|firstlineheader") { "true" } else { "" },
-    );
+    if settings.flag("firstlinecolumnnames|colheaders|firstlineheader") {
+        lowering.keep_setting("header", "true");
+    }
 }

@@ -8,37 +8,11 @@ use crate::datastage::expression::{Scope, own, volatile};
 use crate::datastage::lowering::Lowering;
 use crate::datastage::settings::Settings;
 
-/// A cycle through one value is that value.
-fn generated(lowering: &Lowering<'_>, column: Option<&LinkColumn>) -> Expr {
-    let format = column.map_or("", |column| column.format.trim());
-    let only =
-        format.strip_prefix("cycle={value=").and_then(|it| it.strip_suffix('}')).filter(|it| !it.contains("value="));
-    match only.map(|value| value.trim_matches('\'')) {
-        Some(value) if value.contains('#') => lowering.constant(value),
-        Some(value) => Expr::text(value),
-        None => {
-            volatile("generated", (!format.is_empty()).then(|| Expr::text(lowering.fill(format))).into_iter().collect())
-        }
-    }
-}
-
-fn values(lowering: &mut Lowering<'_>, fields: Vec<(Column, Expr)>, settings: &Settings) {
-    lowering.rows = Rows::default();
-    let (columns, row) =
-        fields.into_iter().map(|(it, value)| (lowering.new_field(&it.name, it.data_type), value)).unzip();
-    let count = Some(settings.text("records")).filter(|it| !it.is_empty()).unwrap_or("10");
-    let repeat = (count != "1").then(|| lowering.constant(count));
-    lowering.then(Operation::Values { columns, rows: vec![row], repeat });
-}
-
 pub(super) fn rows(lowering: &mut Lowering<'_>) -> Outcome {
     let stage = lowering.stage();
     let Some(link) = stage.outputs.first().map(|link| lowering.link(*link)) else { return Ok(()) };
     let settings = link.sender.with(&stage.settings);
-    let field = |it: &LinkColumn| {
-        (Column { name: it.name.clone(), data_type: it.data_type.clone() }, generated(lowering, Some(it)))
-    };
-    let mut fields: Vec<_> = link.columns.iter().map(field).collect();
+    let mut fields: Vec<_> = link.columns.iter().map(|it| (it.column(), generated(lowering, Some(it)))).collect();
     if fields.is_empty() || (link.propagates && settings.has("schemafile")) {
         fields.push((Column::named(Column::WILDCARD), generated(lowering, None)));
     }
@@ -53,14 +27,10 @@ pub(super) fn columns(lowering: &mut Lowering<'_>) -> Outcome {
     }
     for name in stage.settings.texts("schema") {
         let column = stage.outputs.first().and_then(|link| lowering.link(*link).column(name));
-        add(lowering, name, generated(lowering, column), &mut scope);
+        let value = generated(lowering, column);
+        lowering.make(&mut scope, name, value);
     }
     lowering.finish(&scope)
-}
-
-fn add(lowering: &mut Lowering<'_>, name: &str, value: Expr, scope: &mut Scope) {
-    let column = lowering.add(name, value, None);
-    scope.make(name, Expr::Column(column));
 }
 
 /// The older stage counts from a first value in each run.
@@ -76,7 +46,7 @@ pub(super) fn counted_key(lowering: &mut Lowering<'_>) -> Outcome {
         first => {
             let first = if first.is_empty() { Expr::number(0) } else { lowering.constant(first) };
             let value = Expr::binary(Operator::Add, Expr::binary(Operator::Subtract, number, Expr::number(1)), first);
-            add(lowering, key.text(), value, &mut scope);
+            lowering.make(&mut scope, key.text(), value);
         }
     }
     lowering.finish(&scope)
@@ -110,7 +80,7 @@ pub(super) fn stored_key(lowering: &mut Lowering<'_>) -> Outcome {
         return lowering.finish(&scope);
     }
     let mut scope = lowering.begin();
-    add(lowering, name, next, &mut scope);
+    lowering.make(&mut scope, name, next);
     lowering.finish(&scope)
 }
 
@@ -124,8 +94,31 @@ pub(super) fn checksum(lowering: &mut Lowering<'_>) -> Outcome {
         }
     };
     lowering.settle();
-    let name = Some(settings.text("checksumname")).filter(|it| !it.is_empty()).unwrap_or("checksum");
-    add(lowering, name, own("checksum", columns.into_iter().map(Expr::Column).collect()), &mut scope);
-    scope.make("checksum()", scope.made[&name.to_lowercase()].clone());
+    let name = settings.text_or("checksumname", "checksum");
+    let sum = lowering.make(&mut scope, name, own("checksum", columns.into_iter().map(Expr::Column).collect()));
+    scope.make("checksum()", sum);
     lowering.finish(&scope)
+}
+
+/// A cycle through one value is that value.
+fn generated(lowering: &Lowering<'_>, column: Option<&LinkColumn>) -> Expr {
+    let format = column.map_or("", |column| column.format.trim());
+    let only =
+        format.strip_prefix("cycle={value=").and_then(|it| it.strip_suffix('}')).filter(|it| !it.contains("value="));
+    match only.map(|value| value.trim_matches('\'')) {
+        Some(value) if value.contains('#') => lowering.constant(value),
+        Some(value) => Expr::text(value),
+        None => {
+            volatile("generated", (!format.is_empty()).then(|| Expr::text(lowering.fill(format))).into_iter().collect())
+        }
+    }
+}
+
+fn values(lowering: &mut Lowering<'_>, fields: Vec<(Column, Expr)>, settings: &Settings) {
+    lowering.rows = Rows::default();
+    let (columns, row) =
+        fields.into_iter().map(|(it, value)| (lowering.new_field(&it.name, it.data_type), value)).unzip();
+    let count = settings.text_or("records", "10");
+    let repeat = (count != "1").then(|| lowering.constant(count));
+    lowering.then(Operation::Values { columns, rows: vec![row], repeat });
 }

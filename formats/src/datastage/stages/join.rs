@@ -1,12 +1,12 @@
 //! Join, Merge and Funnel. The engine sorts their inputs itself where they need it.
 
-use braid_schema::{Expr, JoinKind, Operation, Operator};
+use braid_schema::{JoinKind, Operation};
 
+use super::keys::{all_equal, key_values, keys, second_side};
 use super::sort;
-use crate::canvas::{Outcome, Rows, Unsupported};
+use crate::canvas::{Outcome, Rows};
 use crate::datastage::expression::Scope;
-use crate::datastage::lowering::Lowering;
-use crate::datastage::settings::Setting;
+use crate::datastage::lowering::{HIDDEN, Lowering};
 
 pub(super) fn join(lowering: &mut Lowering<'_>) -> Outcome {
     let (stage, keys) = (lowering.stage(), keys(lowering)?);
@@ -23,10 +23,13 @@ pub(super) fn join(lowering: &mut Lowering<'_>) -> Outcome {
         let (mut other, right) = second_side(lowering, link, &keys, &mut scope);
         let condition = all_equal(&left, &right);
         // Without a mapping, a key is that of the side that is kept. A full join gives both.
-        for key in keys.iter().map(|key| key.text()).filter(|_| matches!(kind, JoinKind::Right | JoinKind::Full)) {
-            let is_full = kind == JoinKind::Full;
-            rename(&mut lowering.rows, key, if is_full { "leftRec_" } else { "~" });
-            rename(&mut other, key, if is_full { "rightRec_" } else { "" });
+        for key in keys.iter().map(|key| key.text()) {
+            if kind == JoinKind::Full {
+                rename(&mut lowering.rows, key, "leftRec_");
+                rename(&mut other, key, "rightRec_");
+            } else if kind == JoinKind::Right {
+                rename(&mut lowering.rows, key, &HIDDEN.to_string());
+            }
         }
         lowering.attach(Operation::Join { kind, condition, sorted: false }, other);
         if kind == JoinKind::Right {
@@ -72,42 +75,4 @@ pub(super) fn funnel(lowering: &mut Lowering<'_>) -> Outcome {
         sort::order_by(lowering, &keys(lowering)?, false);
     }
     lowering.finish(&Scope::default())
-}
-
-pub(super) fn keys<'a>(lowering: &Lowering<'a>) -> Result<Vec<&'a Setting>, Unsupported> {
-    let keys = lowering.stage().settings.all("key");
-    match keys.iter().any(|key| key.value.contains('#') && lowering.fill(&key.value).contains("${")) {
-        true => Err("a parameter names its keys".into()),
-        false if keys.is_empty() => Err("it has no key".into()),
-        false => Ok(keys),
-    }
-}
-
-/// What the current rows are compared by.
-pub(super) fn key_values(lowering: &mut Lowering<'_>, keys: &[&Setting]) -> Vec<Expr> {
-    let value = |key: &&Setting| {
-        let column = Expr::Column(lowering.column(&lowering.fill(key.text())));
-        if key.detail("cics") == "ci" { Expr::function("upper", vec![column]) } else { column }
-    };
-    let values = keys.iter().map(value).collect();
-    lowering.settle();
-    values
-}
-
-/// The rows of a link, ready to be joined to the current ones, and their keys.
-pub(super) fn second_side(
-    lowering: &mut Lowering<'_>,
-    link: usize,
-    keys: &[&Setting],
-    scope: &mut Scope,
-) -> (Rows, Vec<Expr>) {
-    let mut other = lowering.receive(link);
-    lowering.separate(&mut other);
-    let values = lowering.on(&mut other, |lowering| key_values(lowering, keys));
-    scope.add(lowering.link(link), &other);
-    (other, values)
-}
-
-pub(super) fn all_equal(left: &[Expr], right: &[Expr]) -> Expr {
-    Expr::all(left.iter().zip(right).map(|(left, right)| Expr::binary(Operator::Equal, left.clone(), right.clone())))
 }

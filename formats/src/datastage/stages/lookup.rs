@@ -17,14 +17,14 @@ pub(super) fn lookup(lowering: &mut Lowering<'_>) -> Outcome {
     for (_, &index) in stage.inputs.iter().enumerate().filter(|(place, _)| *place != primary) {
         let settings = &lowering.link(index).receiver;
         // Both are "fail" unless they are set.
-        let [on_miss, on_skip] = ["lookupfail", "conditionnotmet"]
-            .map(|name| Some(settings.text(name)).filter(|it| !it.is_empty()).unwrap_or("fail"));
+        let [on_miss, on_skip] = ["lookupfail", "conditionnotmet"].map(|name| settings.text_or(name, "fail"));
         let code = settings.text("condition|constraint");
         let mut note_loss = |lowering: &mut Lowering<'_>, action: &str| match action {
             "reject" => {
                 rejected.push(Rows { stream: Some(Stream::errors(lowering.last_step())), ..lowering.rows.clone() })
             }
-            _ => lowering.keep_setting("otherwise", if action == "fail" { action } else { "" }),
+            "fail" => lowering.keep_setting("otherwise", action),
+            _ => {}
         };
         let condition = (!code.is_empty()).then(|| lowering.condition(code, &scope));
         if let Some(condition) = condition.clone().filter(|_| on_skip != "continue") {
@@ -54,16 +54,12 @@ pub(super) fn lookup(lowering: &mut Lowering<'_>) -> Outcome {
 }
 
 /// Looks the current rows up in those of a link, and gives a column that is NULL where none is found.
-pub(super) fn reference(
-    lowering: &mut Lowering<'_>,
-    link: usize,
-    scope: &mut Scope,
-    required: bool,
-) -> Result<Expr, Unsupported> {
-    guarded_reference(lowering, link, scope, required, None)
+pub(super) fn reference(lowering: &mut Lowering<'_>, link: usize, scope: &mut Scope) -> Result<Expr, Unsupported> {
+    guarded_reference(lowering, link, scope, false, None)
 }
 
-/// The same for the rows that a guard lets through. The others find nothing.
+/// The same for the rows that a guard lets through. The others find nothing. If a match is `required`, a row without
+/// one is dropped.
 fn guarded_reference(
     lowering: &mut Lowering<'_>,
     index: usize,
@@ -81,9 +77,8 @@ fn guarded_reference(
     let is_sparse = database::is_sparse(link, &settings)
         && lowering.current.arrivals.iter().all(|(way, rows)| *way != index || rows.slots.is_empty());
     let mut other = if is_sparse { sparse(lowering, link, &keys, scope)? } else { lowering.receive(index) };
-    let found =
-        lowering.on(&mut other, |lowering| lowering.columns(link.columns.iter().map(|it| it.name.as_str())).len());
-    if found == 0 || (keys.is_empty() && !is_sparse) {
+    let found = lowering.on(&mut other, |lowering| lowering.columns(link.columns.iter().map(|it| it.name.as_str())));
+    if found.is_empty() || (keys.is_empty() && !is_sparse) {
         return Err(format!("its reference link \"{}\" has no key", link.name).into());
     }
     lowering.settle();

@@ -11,6 +11,7 @@ mod files;
 mod generate;
 mod hierarchical;
 mod join;
+mod keys;
 mod lookup;
 mod modify;
 mod opaque;

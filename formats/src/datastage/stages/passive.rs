@@ -1,9 +1,9 @@
 //! What the stages share that read and write datasets: each link in is a write, and each link out a read.
 
-use braid_schema::{Column, Dataset, Expr, Operation, StepId};
+use braid_schema::{Column, Dataset, Expr, Operation, Operator, StepId, TargetKey};
 
 use crate::canvas::{Outcome, Rows, Unsupported};
-use crate::datastage::design::{Kind, Link, Role};
+use crate::datastage::design::{Kind, Link, LinkColumn, Role};
 use crate::datastage::expression::{Scope, own};
 use crate::datastage::lowering::Lowering;
 use crate::datastage::settings::Settings;
@@ -66,7 +66,17 @@ fn unreadable_records(lowering: &mut Lowering<'_>, link: usize) {
 
 /// Starts rows with the columns of a link, and with a wildcard if the dataset may give it more.
 pub(super) fn read_columns(lowering: &mut Lowering<'_>, dataset: Dataset, link: &Link, has_more: bool) {
-    let listed = link.columns.iter().map(|it| Column { name: it.name.clone(), data_type: it.data_type.clone() });
+    let listed = link.columns.iter().map(LinkColumn::column);
     let columns = listed.chain((has_more || link.columns.is_empty()).then(|| Column::named(Column::WILDCARD)));
     lowering.read(dataset, columns.map(|column| (column.name.clone(), column)).collect());
+}
+
+/// Finds a target's rows by the fields of these names.
+pub(super) fn target_keys<'n>(lowering: &mut Lowering<'_>, names: impl Iterator<Item = &'n str>) -> Vec<TargetKey> {
+    let key = |name: &str| TargetKey {
+        name: name.to_owned(),
+        operator: Operator::Equal,
+        value: Expr::Column(lowering.column(name)),
+    };
+    names.map(key).collect()
 }

@@ -3,15 +3,9 @@
 use braid_schema::{Assignment, Expr, Measure, Operation};
 
 use super::aggregate;
-use crate::canvas::{Outcome, Slot};
-use crate::datastage::expression::{Scope, own};
+use crate::canvas::{Outcome, Slot, values};
+use crate::datastage::expression::{Scope, own, split_call};
 use crate::datastage::lowering::Lowering;
-
-/// Each option of an operator's command line, with the word after it.
-fn options(command: &str) -> Vec<(&str, &str)> {
-    let words: Vec<_> = command.split_whitespace().map(|word| word.trim_matches(['\'', '"'])).collect();
-    words.windows(2).filter_map(|pair| Some((pair[0].strip_prefix('-')?, pair[1]))).collect()
-}
 
 pub(super) fn pivot(lowering: &mut Lowering<'_>) -> Outcome {
     let settings = &lowering.stage().settings;
@@ -34,11 +28,17 @@ pub(super) fn pivot(lowering: &mut Lowering<'_>) -> Outcome {
             .take(1)
             .map(|(_, name)| (name, (0..count).map(Expr::number).collect())),
     );
-    let unnest = |(name, items)| (name, Expr::pure_function("unnest", vec![Expr::pure_function("array", items)]));
-    expand(lowering, series.into_iter().map(unnest).collect(), &mut scope);
+    expand(lowering, series.into_iter().map(|(name, items)| (name, values::series(items))).collect(), &mut scope);
     lowering.finish(&scope)
 }
 
+/// Each option of an operator's command line, with the word after it.
+fn options(command: &str) -> Vec<(&str, &str)> {
+    let words: Vec<_> = command.split_whitespace().map(|word| word.trim_matches(['\'', '"'])).collect();
+    words.windows(2).filter_map(|pair| Some((pair[0].strip_prefix('-')?, pair[1]))).collect()
+}
+
+/// Makes a row for each value of these series, which the mapping finds by their names.
 pub(super) fn expand(lowering: &mut Lowering<'_>, series: Vec<(&str, Expr)>, scope: &mut Scope) {
     lowering.settle();
     let mut assignments = Vec::new();
@@ -63,8 +63,7 @@ fn vertical(lowering: &mut Lowering<'_>, options: &[(&str, &str)]) -> Outcome {
     keys.iter().for_each(|key| scope.make(&key.name, Expr::Column(key.column)));
     let columns = lowering.stage().outputs.iter().flat_map(|link| &lowering.tool.design.links[*link].columns);
     for column in columns.collect::<Vec<_>>() {
-        let called = column.derivation.strip_suffix(')').and_then(|call| call.split_once('('));
-        let name = called.map_or(column.name.as_str(), |(_, name)| name);
+        let name = split_call(&column.derivation).map_or(column.name.as_str(), |(_, name)| name);
         let split = |source| {
             Some((
                 source,
@@ -97,8 +96,7 @@ pub(super) fn column_import(lowering: &mut Lowering<'_>) -> Outcome {
     }
     let text = Expr::Column(lowering.column(settings.text("field")));
     for (name, place) in settings.texts("schema").into_iter().zip(1..) {
-        let column = lowering.add(name, own("imported", vec![text.clone(), Expr::number(place)]), None);
-        scope.make(name, Expr::Column(column));
+        lowering.make(&mut scope, name, own("imported", vec![text.clone(), Expr::number(place)]));
     }
     lowering.finish(&scope)
 }
@@ -110,7 +108,6 @@ pub(super) fn column_export(lowering: &mut Lowering<'_>) -> Outcome {
     }
     let parts = settings.texts("schema").into_iter().map(|name| Expr::Column(lowering.column(name))).collect();
     lowering.settle();
-    let column = lowering.add(settings.text("field"), own("exported", parts), None);
-    scope.make(settings.text("field"), Expr::Column(column));
+    lowering.make(&mut scope, settings.text("field"), own("exported", parts));
     lowering.finish(&scope)
 }

@@ -2,7 +2,7 @@
 
 use braid_schema::{Expr, Operation, Operator, SortKey};
 
-use super::join::{key_values, keys};
+use super::keys::{key_values, keys};
 use crate::canvas::Outcome;
 use crate::datastage::expression::as_value;
 use crate::datastage::lowering::Lowering;
@@ -66,7 +66,7 @@ pub(super) fn head_or_tail(lowering: &mut Lowering<'_>) -> Outcome {
     if stage.vendor_type == "PxTail" {
         reverse(lowering);
     }
-    let count = Some(settings.text("nrecs")).filter(|it| !it.is_empty()).unwrap_or("10");
+    let count = settings.text_or("nrecs", "10");
     let count = (!settings.flag("all")).then(|| lowering.constant(count));
     let offset = settings.flag("skip").then(|| lowering.constant(settings.text("skip")));
     lowering.then(Operation::Limit { count, offset });

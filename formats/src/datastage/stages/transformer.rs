@@ -13,13 +13,13 @@ const CONSTRAINT: &str = "constraint|transformerconstraint|parsedconstraint";
 
 pub(super) fn transformer(lowering: &mut Lowering<'_>) -> Outcome {
     let (stage, (outputs, rejects)) = (lowering.stage(), lowering.ways_out());
-    let mut scope = Scope { computes: true, ..lowering.begin() };
+    let mut scope = lowering.begin().computing();
     if !rejects.is_empty() {
         lowering.ensure_step();
     }
     for &link in &stage.inputs {
         if lowering.link(link).role == Role::Reference {
-            lookup::reference(lowering, link, &mut scope, false)?;
+            lookup::reference(lowering, link, &mut scope)?;
         }
     }
     let links = outputs.iter().map(|link| lowering.link(*link));
