@@ -64,7 +64,7 @@ fn measure(
         "std_dev" => ("stddev_pop", None, number),
         "std_dev_sample" => ("stddev_samp", None, number),
         "count_all" | "count_any" | "count_distinct" => ("count", None, Some(DataType::BigInt)),
-        "concat_comma" => ("string_agg", Some(Expr::text(",")), Some(TEXT)),
+        "concat_comma" => ("string_agg", Some(Expr::text(", ")), Some(TEXT)),
         "concat_string_crlf" => ("string_agg", Some(Expr::text("\r\n")), Some(TEXT)),
         "concat_string" | "concat_distinct" => ("string_agg", Some(setting), Some(TEXT)),
         "percentile" | "percentile_nearest_rank" => {
@@ -97,14 +97,15 @@ pub(super) fn pivot(lowering: &mut Lowering<'_>, step: Element<'_>) -> Outcome {
     for (field, value) in fields.into_iter().zip(values) {
         let (kind, conversion, from) =
             (field.word("target_aggregation_type"), Conversion::of(field), lowering.type_of(&value));
+        let value = if from.is_some() { conversion.apply(value, from.as_ref()) } else { value };
         let (kind, subject) = match kind.as_str() {
             "count_all" => ("count_any", None),
-            kind => {
-                let value = if from.is_some() { conversion.apply(value, from.as_ref()) } else { value };
-                (if matches!(kind, "" | "-" | "none") { "last_incl_null" } else { kind }, Some(value))
-            }
+            "" | "-" | "none" => ("last_incl_null", Some(value)),
+            // Unlike "Group by", it puts no space after the comma.
+            "concat_comma" => ("concat_string", Some(value)),
+            kind => (kind, Some(value)),
         };
-        let measure = measure(lowering, field.text("target_name"), kind, subject, Expr::NULL)?;
+        let measure = measure(lowering, field.text("target_name"), kind, subject, Expr::text(","))?;
         lowering.builder.flow.columns[measure.column.index()].data_type = conversion.to;
         let filter = Expr::binary(Operator::Equal, key.clone(), lowering.setting(field.text("key_value"), &key_type));
         measures.push(Measure { filter: Some(filter), ..measure });

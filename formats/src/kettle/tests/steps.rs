@@ -119,6 +119,29 @@ fn denormaliser_pivots() {
 }
 
 #[test]
+fn only_group_by_puts_a_space_after_the_comma() {
+    check_step(
+        "MemoryGroupBy",
+        "fields{field{aggregate=names;subject=name;type=CONCAT_COMMA;}}",
+        expect![[r#"
+            0: read orders.csv (file): id, name, amount; order of fields = id, name, amount
+            1 (0): aggregate names = string_agg(name, ', ')
+            2 (1): append out: names
+        "#]],
+    );
+    check_step(
+        "Denormaliser",
+        "key_field=amount; group{field{name=id;}} \
+         fields{field{field_name=name;key_value=1;target_name=names;target_aggregation_type=CONCAT_COMMA;}}",
+        expect![[r#"
+            0: read orders.csv (file): id, name, amount; order of fields = id, name, amount
+            1 (0): aggregate names = string_agg(name, ',') where amount = 1 by id, on sorted rows
+            2 (1): append out: id, names
+        "#]],
+    );
+}
+
+#[test]
 fn normaliser_unpivots() {
     check_step(
         "Normaliser",
