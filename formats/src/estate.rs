@@ -28,6 +28,11 @@ pub fn file_key(path: &str) -> String {
     path.rsplit(['/', '\\']).next().unwrap_or(path).to_lowercase()
 }
 
+/// The folder of a path in the estate, without a slash at its end.
+pub(crate) fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
 /// Sorts rival definitions as seen from a file: its own first, then those in the nearest folder, then by path.
 pub(crate) fn precedence<'a>(from: &str, rival: &'a str) -> impl Ord + use<'a> {
     let folders = |path: &str| path.matches('/').count();

@@ -1,4 +1,4 @@
-//! What the XML readers share.
+//! What the readers and writers of XML share.
 
 use braid_schema::{Diagnostic, Limit};
 use quick_xml::events::Event;
@@ -130,6 +130,16 @@ pub(crate) fn child<'a, 'x>(node: Node<'a, 'x>, name: &str) -> Option<Node<'a, '
 /// The text of a direct child, which is empty if there is none.
 pub(crate) fn child_text<'a>(node: Node<'a, '_>, name: &str) -> &'a str {
     child(node, name).and_then(|child| child.text()).unwrap_or_default()
+}
+
+/// XML 1.0 has no way to write the other characters, not even escaped.
+pub(crate) fn can_hold(character: char) -> bool {
+    matches!(character, '\t' | '\n' | '\r' | ' '..='\u{fffd}' | '\u{10000}'..)
+}
+
+/// A text with the replacement character for each that XML cannot hold.
+pub(crate) fn legal(text: &str) -> String {
+    text.replace(|it| !can_hold(it), "\u{fffd}")
 }
 
 /// Finds lines by offset. roxmltree's own lookup scans from the start each time.

@@ -76,6 +76,21 @@ impl<T: Tool> Lowering<T> {
         result
     }
 
+    /// Lowers each item, without rows, to at least one step. Its steps wait for the last of the item before.
+    pub fn one_after_another<I>(
+        &mut self,
+        items: impl IntoIterator<Item = I>,
+        mut lower: impl FnMut(&mut Self, I) -> Outcome,
+    ) -> Outcome {
+        let mut last = None;
+        for item in items {
+            self.rows = Rows::default();
+            self.after(last, |lowering| lower(lowering, item))?;
+            last = Some(self.last_step());
+        }
+        Ok(())
+    }
+
     fn walk(
         &mut self,
         drawing: &Drawing,

@@ -70,10 +70,7 @@ impl<T: Tool> Lowering<T> {
     /// The position of a field, or else what stands for it in an expression.
     fn find(&mut self, name: &str) -> Result<usize, Expr> {
         T::before_finding(self, name);
-        if let Some(position) = self.rows.position(name) {
-            return Ok(position);
-        }
-        if let Some(position) = self.rows.position_of_unnamed(name) {
+        if let Some(position) = self.rows.position(name).or_else(|| self.rows.position_of_unnamed(name)) {
             return Ok(position);
         }
         let unknown = |reads| Err(Expr::Unknown { text: name.to_owned(), reads });
@@ -93,6 +90,7 @@ impl<T: Tool> Lowering<T> {
         Ok(self.rows.slots.len() - 1)
     }
 
+    /// Names a column behind a wildcard.
     pub fn member(&mut self, wildcard: ColumnId, name: &str) -> ColumnId {
         let column = self.builder.member(wildcard, name);
         self.owners.insert(column, wildcard);

@@ -126,9 +126,8 @@ impl<T: Tool> Lowering<T> {
 
     /// Gives the other side of a join its own copy of every column that it could share with the current rows.
     pub fn separate(&mut self, other: &mut Rows) {
-        let family = |column| self.family(column);
-        let own: HashSet<_> = self.rows.slots.iter().map(|slot| family(slot.column)).collect();
-        let shared: Vec<_> = other.columns().into_iter().filter(|column| own.contains(&family(*column))).collect();
+        let own: HashSet<_> = self.rows.slots.iter().map(|slot| self.family(slot.column)).collect();
+        let shared: Vec<_> = other.columns().into_iter().filter(|column| own.contains(&self.family(*column))).collect();
         self.on(other, |lowering| {
             lowering.settle();
             let mut copies = HashMap::new();

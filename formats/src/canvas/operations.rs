@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use braid_schema::{
-    Binding, Call, Column, ColumnId, DataType, Dataset, Expr, Field, Opaque, Operation, RouterCase, Routing,
+    Binding, Call, Column, ColumnId, DataType, Dataset, Edge, Expr, Field, Opaque, Operation, RouterCase, Routing,
     SetOperator, SideEffect, Step, StepId, Stream, Target, UnionColumn, WriteMode,
 };
 
@@ -54,6 +54,11 @@ impl<T: Tool> Lowering<T> {
         self.then(Operation::Source { dataset, columns: self.rows.columns() })
     }
 
+    /// Starts rows without fields: one, or as many as `repeat` says.
+    pub fn empty_rows(&mut self, repeat: Option<Expr>) -> StepId {
+        self.then(Operation::Values { columns: Vec::new(), rows: vec![Vec::new()], repeat })
+    }
+
     /// Keeps only the fields that are in the rows now.
     pub fn project(&mut self) {
         self.rows.dropped.clear();
@@ -96,6 +101,20 @@ impl<T: Tool> Lowering<T> {
 
     pub fn write(&mut self, dataset: Dataset, mode: WriteMode, fields: Vec<Field>) -> StepId {
         self.then(Operation::Target(Target { dataset, mode, fields, keys: Vec::new(), returns: Vec::new() }))
+    }
+
+    /// Copies whatever a file holds, and gives the step that writes it.
+    pub fn copy_file(&mut self, from: Dataset, to: Dataset, mode: WriteMode) -> StepId {
+        self.read(from, vec![(Column::WILDCARD.to_owned(), Column::named(Column::WILDCARD))]);
+        let fields = self.all_fields();
+        self.write(to, mode, fields)
+    }
+
+    /// Deletes a dataset once a step has run, as a move does after its copy.
+    pub fn delete_after(&mut self, step: StepId, dataset: Dataset) {
+        self.rows = Rows::default();
+        let removal = self.write(dataset, WriteMode::Delete, Vec::new());
+        self.builder.flow.edges.push(Edge::control(step, removal));
     }
 
     /// Every field of the rows, under its own name.

@@ -3,7 +3,7 @@
 
 use std::sync::LazyLock;
 
-use braid_schema::{Call, Column, Dataset, Field, Operation, SideEffect, StepId, WriteMode};
+use braid_schema::{Call, Dataset, Field, Operation, SideEffect, WriteMode};
 use regex::Regex;
 
 use super::expression::template;
@@ -77,12 +77,6 @@ fn within(folder: &str, path: &str) -> Dataset {
     Dataset::file(if is_rooted { path } else { format!("{}/{path}", folder.trim_end_matches('/')) })
 }
 
-fn copy<T: Tool>(lowering: &mut Lowering<T>, from: Dataset, to: Dataset, mode: WriteMode) -> StepId {
-    lowering.read(from, vec![(Column::WILDCARD.to_owned(), Column::named(Column::WILDCARD))]);
-    let fields = lowering.all_fields();
-    lowering.write(to, mode, fields)
-}
-
 fn command<T: Tool>(
     lowering: &mut Lowering<T>,
     folder: &str,
@@ -98,11 +92,10 @@ fn command<T: Tool>(
     let file = |path: &str| within(folder, path);
     match (name.as_str(), &paths[..], output) {
         ("cat" | "type", paths, Some((to, mut mode))) if is_plain => {
-            let mut last = None;
-            for path in paths {
-                let mode = std::mem::replace(&mut mode, WriteMode::Append);
-                last = Some(lowering.after(last, |lowering| copy(lowering, file(path), to.clone(), mode)));
-            }
+            lowering.one_after_another(paths, |lowering, path| {
+                lowering.copy_file(file(path), to.clone(), std::mem::replace(&mut mode, WriteMode::Append));
+                Ok(())
+            })?;
         }
         ("echo", _, Some((to, mode))) => {
             lowering.write(to, mode, vec![Field::new("content", template(&arguments.join(" "), T::variable))]);
@@ -115,18 +108,17 @@ fn command<T: Tool>(
             if to.name.ends_with('/') {
                 to.name.push_str(from.name.rsplit('/').next().unwrap_or_default());
             }
-            let copy = copy(lowering, from.clone(), to, WriteMode::Replace);
-            if name.starts_with('m') {
-                lowering.rows = Rows::default();
-                lowering.after(Some(copy), |lowering| lowering.write(from, WriteMode::Delete, Vec::new()));
+            let copy = lowering.copy_file(from.clone(), to, WriteMode::Replace);
+            if matches!(name.as_str(), "mv" | "move") {
+                lowering.delete_after(copy, from);
             }
         }
         ("rm" | "del" | "touch", paths, _) if is_plain => {
-            let (mode, mut last) = (if name == "touch" { WriteMode::Append } else { WriteMode::Delete }, None);
-            for path in paths {
-                lowering.rows = Rows::default();
-                last = Some(lowering.after(last, |lowering| lowering.write(file(path), mode, Vec::new())));
-            }
+            let mode = if name == "touch" { WriteMode::Append } else { WriteMode::Delete };
+            lowering.one_after_another(paths, |lowering, path| {
+                lowering.write(file(path), mode, Vec::new());
+                Ok(())
+            })?;
         }
         ("echo", ..) => lowering.pass(SideEffect::Log)?,
         ("sleep", ..) => lowering.pass(SideEffect::Wait)?,

@@ -1,6 +1,6 @@
-//! Database connections, and the tables reached through them.
+//! Database connections.
 
-use braid_schema::{Dataset, Dialect};
+use braid_schema::Dialect;
 
 use super::scope::Scope;
 use crate::canvas::Database;
@@ -13,11 +13,6 @@ pub(super) fn named(name: &str, scope: &Scope<'_>) -> Database {
     // The dialog keeps the host of an earlier choice when the access is changed to JNDI or ODBC.
     let host = if matches!(definition.word("access").as_str(), "jndi" | "odbc") { "" } else { &host };
     Database::new(host, &database, &name, dialect(&definition.word("type")).or(scope.file.dialect))
-}
-
-/// The table, if one is named.
-pub(super) fn table(database: &Database, schema: &str, table: &str, scope: &Scope<'_>) -> Option<Dataset> {
-    database.table(&scope.expand(schema), &scope.expand(table))
 }
 
 fn dialect(database_type: &str) -> Option<Dialect> {

@@ -6,8 +6,7 @@ use braid_schema::{Diagnostic, Edge, Flow, SourceFile};
 
 use super::element::Element;
 use super::opaque::settings;
-pub(crate) use crate::canvas::Hop;
-use crate::canvas::{MAX_FIELDS, Plan};
+use crate::canvas::{Hop, MAX_FIELDS, Plan};
 use crate::xml::Lines;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -101,8 +100,8 @@ impl<'a> Document<'a> {
 
     /// A job can show one entry several times, under one name and with a number for each.
     fn find_copy(&self, name: &str, copy: &'a str) -> Option<usize> {
-        let spellings = [name.to_owned(), name.to_lowercase()].into_iter().filter(|name| !name.is_empty());
-        spellings.filter_map(|name| self.names.get(&(name, copy.trim_start_matches('0')))).next().copied()
+        let mut spellings = [name.to_owned(), name.to_lowercase()].into_iter().filter(|name| !name.is_empty());
+        spellings.find_map(|name| self.names.get(&(name, copy.trim_start_matches('0')))).copied()
     }
 
     fn read_nodes(&mut self, elements: Vec<Element<'a>>, lines: &Lines) -> Result<(), Diagnostic> {

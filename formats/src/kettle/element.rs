@@ -1,5 +1,7 @@
 //! An XML element, read as both tools read it: tags in any case, and an absent one as an empty one.
 
+use std::collections::BTreeMap;
+
 use roxmltree::Node;
 
 /// A path is tags joined by `/`. Paths joined by `|` are the spellings of one setting in different versions.
@@ -26,6 +28,24 @@ impl<'a> Element<'a> {
 
     pub fn children(self) -> impl Iterator<Item = Element<'a>> {
         self.0.into_iter().flat_map(|node| node.children()).filter(Node::is_element).map(Self::new)
+    }
+
+    /// The elements without children below it, each with its path, as in `fields/field[2]/name`. Its own children with
+    /// the tags in `left_out`, which are in lower case, are passed over.
+    pub fn leaves(self, left_out: &[&str]) -> Vec<(String, Element<'a>)> {
+        let own = self.children().filter(|child| !left_out.contains(&child.tag().to_lowercase().as_str()));
+        let (mut leaves, mut pending) = (Vec::new(), vec![(String::new(), own.collect::<Vec<_>>())]);
+        while let Some((prefix, elements)) = pending.pop() {
+            let mut counts = BTreeMap::new();
+            for element in elements {
+                let count = *counts.entry(element.tag()).and_modify(|count| *count += 1).or_insert(1);
+                let number = if count == 1 { String::new() } else { format!("[{count}]") };
+                let path = format!("{prefix}{}{number}", element.tag());
+                let children: Vec<_> = element.children().collect();
+                if children.is_empty() { leaves.push((path, element)) } else { pending.push((path + "/", children)) }
+            }
+        }
+        leaves
     }
 
     /// The elements at the first of the paths that has any.

@@ -24,13 +24,12 @@ use std::collections::BTreeMap;
 
 use braid_schema::{Diagnostic, Flow, SourceFile};
 
-pub(crate) use self::document::{Document, Hop, Kind, Node};
+pub(crate) use self::document::{Document, Kind, Node};
 pub(crate) use self::element::Element;
 pub(crate) use self::opaque::names_step;
 pub(crate) use self::pipeline::Layouts;
 use self::scope::{Budget, Scope};
 pub(crate) use self::scope::{has_variables, is_own_folder};
-pub(crate) use crate::canvas::{Layout, same_name};
 use crate::{Estate, Imported, xml};
 
 pub(crate) fn import(file: &SourceFile, estate: &dyn Estate) -> Result<Imported, Diagnostic> {

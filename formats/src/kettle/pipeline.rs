@@ -3,15 +3,14 @@
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use braid_schema::{DataType, Diagnostic, Edge, EdgeKind, Expr, Operation, RouterCase, Routing, StepId, Stream};
+use braid_schema::{DataType, Diagnostic, Edge, EdgeKind, Expr, Routing, Stream};
 
 use super::element::Element;
 use super::expression::TEXT;
 use super::lowering::{self, Lowered, Lowering};
 use super::scope::Scope;
 use super::steps;
-use crate::canvas::Plan;
-use crate::canvas::{Layout, Rows};
+use crate::canvas::{Layout, Plan, Rows};
 
 pub(crate) type Layouts = HashMap<(usize, usize), Layout>;
 
@@ -99,18 +98,15 @@ fn deliveries(lowering: &mut Lowering<'_>) -> Vec<(usize, Rows)> {
         sent.extend(others.into_iter().map(|to| (to, lowering.rows.clone())));
         return sent;
     }
-    let ports = (1..=others.len()).map(|number| number.to_string());
-    let cases = ports.clone().map(|port| RouterCase { port, condition: None }).collect();
-    let router = lowering.then(Operation::Router { routing: Routing::RoundRobin, cases });
-    let dealt = ports.map(|port| Rows { stream: Some(Stream::port(router, port)), ..lowering.rows.clone() });
-    sent.extend(others.into_iter().zip(dealt));
+    let cases = (1..=others.len()).map(|number| (number.to_string(), None)).collect();
+    sent.extend(others.into_iter().zip(lowering.route(Routing::RoundRobin, cases)));
     sent
 }
 
 /// The rows as they came in, and the fields that describe the error. Those stay pending, so that the hop itself is
 /// the error edge.
 fn rejected_rows(lowering: &mut Lowering<'_>, errors: Element<'_>) -> Rows {
-    let last = StepId(lowering.builder.flow.steps.len() as u32 - 1);
+    let last = lowering.last_step();
     let without_input = || Rows { stream: Some(Stream::errors(last)), ..Rows::default() };
     let mut rows = lowering.current.rejected.take().unwrap_or_else(without_input);
     lowering.on(&mut rows, |lowering| {

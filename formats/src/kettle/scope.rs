@@ -9,6 +9,7 @@ use regex::{Captures, Regex};
 
 use super::document::Document;
 use crate::Estate;
+use crate::canvas::Layout;
 
 /// The function that gives a built-in variable by its name.
 pub(super) const PROPERTY: &str = "kettle.property";
@@ -31,7 +32,7 @@ pub(super) struct Scope<'a> {
     /// The variables whose values the caller fixed.
     pub arguments: BTreeMap<String, String>,
     /// The fields that the caller hands to each step that takes rows from it.
-    pub ports: BTreeMap<usize, crate::canvas::Layout>,
+    pub ports: BTreeMap<usize, Layout>,
 }
 
 /// What the bodies of one file's calls may add up to.

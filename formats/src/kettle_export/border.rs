@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::occurrence::Source;
-use crate::kettle::Hop;
+use crate::canvas::Hop;
 
 /// A way in or out, in terms that are the same for every caller.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]

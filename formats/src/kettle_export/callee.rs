@@ -7,6 +7,7 @@ use super::border::Port;
 use super::markup::{flag, group, holder, leaf, nested};
 use super::template::Template;
 use super::tool::{Place, Tool};
+use crate::kettle::Element;
 
 /// How far from its step a port is drawn.
 const GAP: i32 = 128;
@@ -53,7 +54,7 @@ fn header(template: &Template<'_>) -> Vec<String> {
 fn hops(template: &Template<'_>) -> Vec<String> {
     let (first, tool) = (template.first(), template.tool);
     let name = |port: &Port| first.node(port.place).name;
-    let is_inner = |hop: &crate::kettle::Element<'_>| {
+    let is_inner = |hop: &Element<'_>| {
         let end = |tag| first.source.document.find(hop.text(tag));
         ["from", "to"].into_iter().all(|tag| end(tag).is_some_and(|step| first.nodes.contains(&step)))
     };

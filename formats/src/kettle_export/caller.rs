@@ -11,7 +11,7 @@ use super::markup::{Edits, flag, group, leaf};
 use super::occurrence::Source;
 use super::template::{Member, Template};
 use super::tool::{Place, Tool};
-use crate::kettle::{Hop, same_name};
+use crate::canvas::{Hop, same_name};
 
 /// One call in a caller.
 #[derive(Clone, Copy)]

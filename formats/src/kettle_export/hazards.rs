@@ -1,15 +1,17 @@
 //! What would run differently in a mapping or a sub-job, although it would import the same.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use braid_schema::{DatasetKind, Edge, Flow, Operation, variables_in};
 
 use super::Obstacle;
+use super::border::Port;
 use super::occurrence::{Occurrence, Role, depends_on_file};
 use super::template::{Member, Template};
 use super::tool::Tool;
 use crate::Estate;
-use crate::kettle::{Element, Hop, same_name};
+use crate::canvas::{Hop, same_name};
+use crate::kettle::Element;
 
 /// The scopes of a variable that count from the job in which it is set.
 const RELATIVE_SCOPES: &[&str] =
@@ -151,7 +153,7 @@ fn check_neighbours(occurrence: &Occurrence<'_>) -> Result<(), Obstacle> {
 }
 
 /// Whether a port brings the rows that a stream lookup looks into.
-pub(super) fn is_lookup(occurrence: &Occurrence<'_>, port: &super::border::Port) -> bool {
+pub(super) fn is_lookup(occurrence: &Occurrence<'_>, port: &Port) -> bool {
     port.named_by == ["from"] && occurrence.node(port.place).type_key() == "streamlookup"
 }
 
@@ -215,7 +217,7 @@ fn check_results(occurrence: &Occurrence<'_>) -> Result<(), Obstacle> {
 fn has_branches(hops: &[Hop]) -> bool {
     [Edge::SUCCESS, Edge::FAILURE].into_iter().any(|result| {
         let mut followed = hops.iter().filter(|hop| hop.enabled && hop.outcome.is_none_or(|outcome| outcome == result));
-        let mut starts = std::collections::HashSet::new();
+        let mut starts = HashSet::new();
         followed.any(|hop| !starts.insert(hop.from))
     })
 }

@@ -9,6 +9,8 @@ use super::settings::{self, Setting};
 use super::tool::Tool;
 use super::{CallId, Caller, Obstacle, hazards};
 use crate::Estate;
+use crate::canvas::Hop;
+use crate::estate::folder_of;
 use crate::kettle::{self, Document, Element, Layouts, Node, has_variables, is_own_folder};
 
 /// A caller's file, read.
@@ -85,7 +87,7 @@ impl<'a> Source<'a> {
 
     /// Without a slash at its end.
     pub fn folder(&self) -> &'a str {
-        self.caller.file.path.rsplit_once('/').map_or("", |(folder, _)| folder)
+        folder_of(&self.caller.file.path)
     }
 }
 
@@ -167,7 +169,7 @@ impl<'a> Occurrence<'a> {
     }
 
     fn reference(&self, place: usize, setting: &Setting<'_>, inner: Option<usize>) -> Result<Role, Obstacle> {
-        let port = |ports: &[(Port, kettle::Hop)]| {
+        let port = |ports: &[(Port, Hop)]| {
             let mut ports = ports.iter().map(|(port, _)| port);
             ports.find(|port| port.place == place && port.named_by.contains(&setting.path)).cloned()
         };

@@ -1,7 +1,5 @@
 //! A step's settings one by one, and what may differ in each between the callers of one mapping.
 
-use std::collections::BTreeMap;
-
 use super::tool::Tool;
 use crate::kettle::{Document, Element, Node, names_step};
 
@@ -141,24 +139,13 @@ pub(super) fn of_step<'a>(node: &Node<'a>) -> Vec<Setting<'a>> {
 
 /// In the order of their paths.
 pub(super) fn of(holder: Element<'_>) -> Vec<Setting<'_>> {
-    let mut settings = Vec::new();
-    let own = holder.children().filter(|child| !NOT_COMPARED.contains(&child.tag().to_lowercase().as_str()));
-    let mut pending = vec![(String::new(), String::new(), own.collect::<Vec<_>>())];
-    while let Some((path, kind, elements)) = pending.pop() {
-        let mut counts = BTreeMap::new();
-        for element in elements {
-            let count = *counts.entry(element.tag()).and_modify(|count| *count += 1).or_insert(1);
-            let number = if count == 1 { String::new() } else { format!("[{count}]") };
-            let (path, kind) =
-                (format!("{path}{}{number}", element.tag()), kind.clone() + &element.tag().to_lowercase());
-            let children: Vec<_> = element.children().collect();
-            if !children.is_empty() {
-                pending.push((path + "/", kind + "/", children));
-            } else if !is_blank(element.own_text()) {
-                settings.push(Setting { path, kind, element });
-            }
-        }
-    }
+    let setting = |(path, element): (String, _)| {
+        let tags: Vec<_> = path.split('/').map(|tag| tag.split_once('[').map_or(tag, |(tag, _)| tag)).collect();
+        let kind = tags.join("/").to_lowercase();
+        Setting { path, kind, element }
+    };
+    let leaves = holder.leaves(NOT_COMPARED).into_iter().filter(|(_, leaf)| !is_blank(leaf.own_text()));
+    let mut settings: Vec<_> = leaves.map(setting).collect();
     settings.sort_by(|a, b| a.path.cmp(&b.path));
     settings
 }
@@ -169,7 +156,7 @@ fn is_blank(text: &str) -> bool {
 }
 
 fn is_listed(table: &[(&str, &str)], step_type: &str, kind: &str) -> bool {
-    let paths =
+    let mut paths =
         table.iter().filter(|(types, _)| types.split(' ').any(|it| it == step_type)).flat_map(|it| it.1.split(' '));
-    paths.into_iter().any(|path| path == kind || path.starts_with('/') && kind.ends_with(path))
+    paths.any(|path| path == kind || path.starts_with('/') && kind.ends_with(path))
 }

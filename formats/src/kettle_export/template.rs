@@ -10,7 +10,8 @@ use super::occurrence::{Occurrence, Role};
 use super::parameters::Parameters;
 use super::tool::Tool;
 use super::{CallId, Names, Obstacle, hazards, settings};
-use crate::kettle::{Hop, Layout, same_name};
+use crate::canvas::{Hop, Layout, same_name};
+use crate::estate::folder_of;
 use crate::{Estate, file_key};
 
 /// The most characters of a setting that a refusal shows.
@@ -166,7 +167,7 @@ impl<'a> Template<'a> {
 
     /// Whether the mapping lies in another folder than one of its callers.
     fn is_moved(&self) -> bool {
-        let folder = self.path.rsplit_once('/').map_or("", |(folder, _)| folder);
+        let folder = folder_of(&self.path);
         self.members.iter().any(|member| member.occurrence.source.folder() != folder)
     }
 

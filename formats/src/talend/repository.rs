@@ -7,6 +7,7 @@ use braid_schema::{SourceFile, TableDefinition};
 use roxmltree::Document;
 
 use crate::canvas::catalog::{find, publish};
+use crate::estate::folder_of;
 use crate::xml::{self, child};
 use crate::{Estate, file_key};
 
@@ -90,7 +91,7 @@ fn named(estate: &dyn Estate, from: &str, kind: &str, name: &str) -> Vec<(String
 fn in_version(mut files: Vec<(String, String)>, wanted: &str) -> Vec<String> {
     let is_latest = !wanted.starts_with(|first: char| first.is_ascii_digit());
     files.retain(|(_, version)| is_latest || version == wanted || version.is_empty());
-    let folder = |path: &str| path.rsplit_once('/').map_or("", |(folder, _)| folder).to_owned();
+    let folder = |path: &str| folder_of(path).to_owned();
     let mut nearness = HashMap::new();
     for (rank, (path, _)) in files.iter().enumerate() {
         nearness.entry(folder(path)).or_insert(rank);
@@ -104,8 +105,10 @@ fn in_version(mut files: Vec<(String, String)>, wanted: &str) -> Vec<String> {
 pub fn earlier_versions<'a>(paths: &[&'a str]) -> HashMap<&'a str, &'a str> {
     let mut jobs = HashMap::<_, Vec<_>>::new();
     for &path in paths {
-        let (folder, (name, version)) = (path.rsplit_once('/').map(|(folder, _)| folder), name_and_version(path));
-        jobs.entry((folder, name)).or_default().extend((!version.is_empty()).then(|| (numbers(version), path)));
+        let (name, version) = name_and_version(path);
+        jobs.entry((folder_of(path), name))
+            .or_default()
+            .extend((!version.is_empty()).then(|| (numbers(version), path)));
     }
     let mut earlier = HashMap::new();
     for mut versions in jobs.into_values() {

@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 
-use braid_schema::{ColumnId, Dataset, DatasetKind, Expr, Operation, Operator};
+use braid_schema::{ColumnId, Dataset, DatasetKind, Expr, Operation};
 use sqlparser::ast;
 
 use super::expression::{Reader, parse};
 use super::lower::Lowering;
 use super::read::Parameter;
 use super::{choice, scope};
+use crate::canvas::expression::logic::comparison;
 
 /// `Err` is the reason why a node stays opaque.
 pub(super) type Lowered<T = Operation> = Result<T, String>;
@@ -21,15 +22,12 @@ impl<'a> Lowering<'a> {
             return self.unstated("condition");
         }
         let conjunct = |parameter: &Parameter<'_>| {
-            let comparison = match parameter.operator {
-                "=" | "==" => Operator::Equal,
-                "<" => Operator::Less,
-                "<=" => Operator::LessOrEqual,
-                ">" => Operator::Greater,
-                ">=" => Operator::GreaterOrEqual,
-                "<>" | "!=" => Operator::NotEqual,
-                _ => return self.expr(&parameter.text(), None),
+            let symbol = match parameter.operator {
+                "=" => "==",
+                "<>" => "!=",
+                other => other,
             };
+            let Some(comparison) = comparison(symbol) else { return self.expr(&parameter.text(), None) };
             Expr::binary(comparison, self.expr(&parameter.left, Some(0)), self.expr(&parameter.right, Some(1)))
         };
         Expr::all(parameters.into_iter().map(conjunct))

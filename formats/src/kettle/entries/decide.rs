@@ -1,6 +1,6 @@
 //! Entries that test something. Each ends in a router whose ports are the hops' `success` and `failure`.
 
-use braid_schema::{Dataset, Edge, Expr, Operation, Operator, RouterCase, Routing, WriteMode};
+use braid_schema::{Dataset, Edge, Expr, Operator, Routing, WriteMode};
 
 use crate::kettle::element::Element;
 use crate::kettle::expression::condition::contains;
@@ -33,9 +33,7 @@ pub(super) fn by_row_count(lowering: &mut Lowering<'_>, entry: Element<'_>) -> O
 }
 
 fn decide(lowering: &mut Lowering<'_>, condition: Expr) -> Outcome {
-    let cases = [(Edge::SUCCESS, Some(condition)), (Edge::FAILURE, None)];
-    let cases = cases.map(|(port, condition)| RouterCase { port: port.to_owned(), condition }).to_vec();
-    lowering.then(Operation::Router { routing: Routing::First, cases });
+    lowering.route(Routing::First, vec![(Edge::SUCCESS.to_owned(), Some(condition)), (Edge::FAILURE.to_owned(), None)]);
     Ok(())
 }
 

@@ -1,9 +1,8 @@
 //! Entries that create, delete, copy and move files.
 
-use braid_schema::{Column, Dataset, Edge, Field, WriteMode};
+use braid_schema::{Dataset, Field, WriteMode};
 
-use super::{in_turn, refuse_previous_rows};
-use crate::canvas::Rows;
+use super::refuse_previous_rows;
 use crate::kettle::element::Element;
 use crate::kettle::lowering::{Lowering, Outcome, Unsupported};
 
@@ -16,7 +15,7 @@ pub(super) fn change(lowering: &mut Lowering<'_>, entry: Element<'_>, kind: &str
         _ => WriteMode::Delete,
     };
     let listed = Some(entry.all("fields/field")).filter(|it| !it.is_empty()).unwrap_or(vec![entry]);
-    in_turn(lowering, listed, |lowering, item| {
+    lowering.one_after_another(listed, |lowering, item| {
         let name = if item.tag() == entry.tag() { item.text("filename|foldername") } else { item.text("name") };
         let content = item
             .texts("content")
@@ -30,7 +29,7 @@ pub(super) fn change(lowering: &mut Lowering<'_>, entry: Element<'_>, kind: &str
 
 pub(super) fn copy(lowering: &mut Lowering<'_>, entry: Element<'_>, moves: bool) -> Outcome {
     refuse_previous_rows(entry)?;
-    in_turn(lowering, entry.all("fields/field"), |lowering, field| {
+    lowering.one_after_another(entry.all("fields/field"), |lowering, field| {
         // Kettle puts the place of a path in its dialog before it.
         let path = |tag| {
             let text = field.text(tag);
@@ -39,13 +38,9 @@ pub(super) fn copy(lowering: &mut Lowering<'_>, entry: Element<'_>, moves: bool)
         let source = files(lowering, path("source_filefolder"), field.text("wildcard"))?;
         let mask = if entry.flag("destination_is_a_file") { "" } else { field.text("wildcard") };
         let target = files(lowering, path("destination_filefolder"), mask)?;
-        lowering.read(source.clone(), vec![(Column::WILDCARD.to_owned(), Column::named(Column::WILDCARD))]);
-        let fields = lowering.all_fields();
-        let copy = lowering.write(target, WriteMode::Replace, fields);
+        let copy = lowering.copy_file(source.clone(), target, WriteMode::Replace);
         if moves || entry.flag("remove_source_files") {
-            lowering.rows = Rows::default();
-            let removal = lowering.write(source, WriteMode::Delete, Vec::new());
-            lowering.builder.flow.edges.push(Edge::control(copy, removal));
+            lowering.delete_after(copy, source);
         }
         Ok(())
     })

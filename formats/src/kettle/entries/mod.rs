@@ -3,17 +3,14 @@
 mod decide;
 mod files;
 
-use crate::kettle::connection;
-use braid_schema::{Edge, Expr, Operation, SideEffect, StepId, WriteMode};
+use braid_schema::{Expr, Operation, SideEffect, WriteMode};
 
 use super::callee;
 use super::document::{Kind, Node};
 use super::element::Element;
 use super::expression::volatile;
 use super::lowering::{Lowering, Outcome};
-use super::steps::file_write::set_variable;
 use super::steps::{sql, sql_text};
-use crate::canvas::Rows;
 
 pub(super) fn is_start(node: &Node<'_>) -> bool {
     // Hop leaves the flag out, and has a type of its own for what Kettle calls a dummy.
@@ -84,13 +81,8 @@ fn script(lowering: &mut Lowering<'_>, entry: Element<'_>) -> Outcome {
 
 fn truncate(lowering: &mut Lowering<'_>, entry: Element<'_>) -> Outcome {
     refuse_previous_rows(entry)?;
-    in_turn(lowering, entry.all("fields/field"), |lowering, field| {
-        let table = connection::table(
-            &lowering.connection(),
-            field.text("schemaname"),
-            field.text("name"),
-            lowering.tool.scope,
-        );
+    lowering.one_after_another(entry.all("fields/field"), |lowering, field| {
+        let table = lowering.table_named(field.text("schemaname"), field.text("name"));
         lowering.write(table.ok_or("it names no table")?, WriteMode::Delete, Vec::new());
         Ok(())
     })
@@ -100,10 +92,10 @@ fn set_variables(lowering: &mut Lowering<'_>, entry: Element<'_>) -> Outcome {
     if !entry.text("filename").is_empty() {
         return Err("it sets the variables that a file lists".into());
     }
-    in_turn(lowering, entry.all("fields/field"), |lowering, field| {
+    lowering.one_after_another(entry.all("fields/field"), |lowering, field| {
         let text = field.text("variable_value");
         let value = if entry.flag("replacevars") { lowering.tool.scope.template(text) } else { Expr::text(text) };
-        set_variable(lowering, field.text("variable_name"), value);
+        lowering.set_variable(field.text("variable_name").trim(), value);
         Ok(())
     })
 }
@@ -114,21 +106,4 @@ fn refuse_previous_rows(entry: Element<'_>) -> Outcome {
     } else {
         Ok(())
     }
-}
-
-/// Lowers each item of a list to steps that run after those of the one before.
-fn in_turn<'e>(
-    lowering: &mut Lowering<'_>,
-    items: Vec<Element<'e>>,
-    lower: impl Fn(&mut Lowering<'_>, Element<'e>) -> Outcome,
-) -> Outcome {
-    for (place, item) in items.into_iter().enumerate() {
-        let first = lowering.builder.flow.steps.len() as u32;
-        lowering.rows = Rows::default();
-        lower(lowering, item)?;
-        if place > 0 {
-            lowering.builder.flow.edges.push(Edge::control(StepId(first - 1), StepId(first)));
-        }
-    }
-    Ok(())
 }

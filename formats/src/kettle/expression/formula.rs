@@ -8,6 +8,7 @@ use braid_schema::{Expr, Operator};
 use regex::Regex;
 
 use super::{choose, extract, is_null, not};
+use crate::canvas::expression::logic::comparison;
 use crate::canvas::expression::number;
 use crate::canvas::expression::syntax::{Grammar, Syntax, name_or_number};
 use crate::kettle::lowering::Lowering;
@@ -62,11 +63,7 @@ fn operation(operator: &str, mut arguments: Vec<Expr>) -> Option<Expr> {
         ("/", _) => Operator::Divide,
         ("=", _) => Operator::Equal,
         ("<>", _) => Operator::NotEqual,
-        ("<", _) => Operator::Less,
-        ("<=", _) => Operator::LessOrEqual,
-        (">", _) => Operator::Greater,
-        (">=", _) => Operator::GreaterOrEqual,
-        _ => return None,
+        (symbol, _) => comparison(symbol)?,
     };
     Some(Expr::Apply { operator, arguments })
 }

@@ -7,13 +7,13 @@ use std::ops::Range;
 
 use braid_schema::{ColumnId, DataType, Dataset, Diagnostic, Edge, Expr, Flow, SourceFile, StepId};
 
-use super::document::{Hop, Node};
+use super::document::Node;
 use super::element::Element;
 use super::scope::{Scope, is_built_in, variable};
 use super::{connection, opaque, unmodelled};
 use crate::Estate;
 use crate::canvas::expression::TEXT;
-use crate::canvas::{self, Database, Origin, Rows, Tool};
+use crate::canvas::{self, Database, Hop, Origin, Rows, Tool};
 pub(super) use crate::canvas::{Outcome, Unsupported};
 
 pub(super) type Lowering<'a> = canvas::Lowering<Kettle<'a>>;
@@ -152,7 +152,12 @@ impl<'a> Lowering<'a> {
     /// The table that the children `schema` and `table` name, on the step's connection.
     pub(super) fn table(&self, holder: Element<'_>) -> Result<Dataset, Unsupported> {
         let (schema, table) = (holder.text("schema|schemaname"), holder.text("table|tablename"));
-        Ok(connection::table(&self.connection(), schema, table, self.tool.scope).ok_or("it names no table")?)
+        Ok(self.table_named(schema, table).ok_or("it names no table")?)
+    }
+
+    /// A table on the step's connection, unless the name is empty.
+    pub(super) fn table_named(&self, schema: &str, table: &str) -> Option<Dataset> {
+        self.connection().table(&self.tool.scope.expand(schema), &self.tool.scope.expand(table))
     }
 
     /// The rows from the vendor step of this name, if any arrive.

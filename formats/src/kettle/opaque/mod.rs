@@ -129,20 +129,10 @@ fn add_with_rows(lowering: &mut Lowering<'_>, mut opaque: Opaque, code: &script:
 /// The texts of a step's settings by their paths, without what moving or renaming steps would change.
 pub(super) fn settings(node: &Node<'_>, document: &Document<'_>) -> BTreeMap<String, String> {
     let mut settings = BTreeMap::new();
-    let own = node.element.children().filter(|child| !NOT_SETTINGS.contains(&child.tag().to_lowercase().as_str()));
-    let mut pending = vec![(String::new(), own.collect::<Vec<_>>())];
-    while let Some((prefix, elements)) = pending.pop() {
-        let mut counts = BTreeMap::new();
-        for element in elements {
-            let count = counts.entry(element.tag()).and_modify(|count| *count += 1).or_insert(1);
-            let number = if *count == 1 { String::new() } else { format!("[{count}]") };
-            let path = format!("{prefix}{}{number}", element.tag());
-            let (children, text): (Vec<_>, _) = (element.children().collect(), element.own_text());
-            if !children.is_empty() {
-                pending.push((format!("{path}/"), children));
-            } else if !(text.trim().is_empty() || names_step(&path) && document.find(text).is_some()) {
-                settings.insert(path, text.trim().replace("\r\n", "\n"));
-            }
+    for (path, leaf) in node.element.leaves(NOT_SETTINGS) {
+        let text = leaf.own_text();
+        if !(text.trim().is_empty() || names_step(&path) && document.find(text).is_some()) {
+            settings.insert(path, text.trim().replace("\r\n", "\n"));
         }
     }
     settings

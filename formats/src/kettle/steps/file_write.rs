@@ -1,6 +1,6 @@
-//! Steps that write files and variables.
+//! Steps that write files.
 
-use braid_schema::{Dataset, Expr, Field, WriteMode};
+use braid_schema::{Dataset, Field, WriteMode};
 
 use super::file_format;
 use crate::kettle::element::Element;
@@ -59,23 +59,4 @@ fn dataset(lowering: &mut Lowering<'_>, step: Element<'_>) -> Result<Dataset, Un
         }
     }
     Ok(lowering.tool.scope.file_dataset(&path))
-}
-
-pub(super) fn set_variables(lowering: &mut Lowering<'_>, step: Element<'_>) -> Outcome {
-    for field in step.all("fields/field") {
-        let value = match (field.text("field_name"), field.text("default_value")) {
-            (name, "") => lowering.value(name),
-            ("", default) => lowering.tool.scope.template(default),
-            (name, default) => {
-                Expr::function("coalesce", vec![lowering.value(name), lowering.tool.scope.template(default)])
-            }
-        };
-        set_variable(lowering, field.text("variable_name"), value);
-    }
-    Ok(())
-}
-
-pub(in crate::kettle) fn set_variable(lowering: &mut Lowering<'_>, name: &str, value: Expr) {
-    let fields = vec![Field::new(Dataset::VARIABLE_COLUMN, value)];
-    lowering.write(Dataset::variable(name.trim()), WriteMode::Replace, fields);
 }

@@ -2,9 +2,8 @@
 
 use braid_schema::{Expr, Operation};
 
-use super::text::trimmed;
 use crate::kettle::element::Element;
-use crate::kettle::expression::{Conversion, TEXT, now, volatile};
+use crate::kettle::expression::{Conversion, now, volatile};
 use crate::kettle::lowering::{Lowering, Outcome};
 
 pub(super) fn add_constants(lowering: &mut Lowering<'_>, step: Element<'_>) -> Outcome {
@@ -58,16 +57,6 @@ pub(super) fn grid(lowering: &mut Lowering<'_>, step: Element<'_>) -> Outcome {
     Ok(())
 }
 
-pub(super) fn variables(lowering: &mut Lowering<'_>, step: Element<'_>) -> Outcome {
-    read_any_input(lowering);
-    for field in step.all("fields/field") {
-        let conversion = Conversion::of(field);
-        let value = trimmed(lowering.tool.scope.template(field.text("variable")), field);
-        lowering.add_named(field.text("name"), conversion.apply(value, Some(&TEXT)), conversion.to);
-    }
-    Ok(())
-}
-
 /// "Get system info" and "Generate random value".
 pub(super) fn system_values(lowering: &mut Lowering<'_>, step: Element<'_>) -> Outcome {
     read_any_input(lowering);
@@ -93,10 +82,10 @@ pub(super) fn fake(lowering: &mut Lowering<'_>, step: Element<'_>) -> Outcome {
 }
 
 /// Without a hop these steps give one row.
-fn read_any_input(lowering: &mut Lowering<'_>) {
+pub(super) fn read_any_input(lowering: &mut Lowering<'_>) {
     if lowering.has_input() {
         lowering.read_input();
     } else if lowering.node().element.texts("fields/field/name").is_empty() {
-        lowering.then(Operation::Values { columns: Vec::new(), rows: vec![Vec::new()], repeat: None });
+        lowering.empty_rows(None);
     }
 }

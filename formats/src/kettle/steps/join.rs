@@ -2,8 +2,7 @@
 
 use braid_schema::{Branch, Column, ColumnId, Expr, JoinKind, Matching, Operation};
 
-use crate::canvas::MAX_FIELDS;
-use crate::canvas::Rows;
+use crate::canvas::{MAX_FIELDS, Rows};
 use crate::kettle::element::Element;
 use crate::kettle::expression::condition::{self, equal};
 use crate::kettle::expression::{Conversion, TEXT, cases, choose, is_null};

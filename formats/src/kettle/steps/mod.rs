@@ -9,7 +9,7 @@ mod document;
 mod file_format;
 mod file_parse;
 mod file_read;
-pub(super) mod file_write;
+mod file_write;
 mod generate;
 pub(super) mod group;
 mod join;
@@ -20,6 +20,7 @@ mod sequence;
 pub(super) mod sql;
 pub(super) mod sql_text;
 mod text;
+mod variables;
 
 use braid_schema::SideEffect;
 
@@ -126,7 +127,7 @@ fn with_one_input(kind: &str) -> Option<Lower> {
         | "propertyoutput"
         | "parquetfileoutput"
         | "beamoutput" => file_write::lower,
-        "setvariable" => file_write::set_variables,
+        "setvariable" => variables::set,
         "mappingoutput" | "rowstoresult" | "filestoresult" => call::output_port,
         "transexecutor" | "pipelineexecutor" | "jobexecutor" | "workflowexecutor" => call::executor,
         _ => return None,
@@ -138,7 +139,7 @@ fn with_own_inputs(kind: &str) -> Option<Lower> {
     Some(match kind {
         "rowgenerator" => generate::repeat_row,
         "datagrid" => generate::grid,
-        "getvariable" => generate::variables,
+        "getvariable" => variables::get,
         "systeminfo" | "randomvalue" => generate::system_values,
         "tableinput" => sql::table_input,
         "execsql" => sql::execute,

@@ -1,6 +1,5 @@
 //! Steps that give or use the order of rows.
 
-use crate::kettle::connection;
 use braid_schema::{ColumnId, DataType, Expr, Measure, Operation, Operator, SideEffect, SortKey, WindowFunction};
 
 use crate::kettle::element::Element;
@@ -78,8 +77,7 @@ pub(super) fn unique(lowering: &mut Lowering<'_>, step: Element<'_>) -> Outcome 
 pub(super) fn number_rows(lowering: &mut Lowering<'_>, step: Element<'_>) -> Outcome {
     let name = step.text("valuename");
     if step.flag("use_database") {
-        let sequence =
-            connection::table(&lowering.connection(), step.text("schema"), step.text("seqname"), lowering.tool.scope);
+        let sequence = lowering.table_named(step.text("schema"), step.text("seqname"));
         let sequence = Expr::text(sequence.ok_or("it names no sequence")?.name);
         lowering.add_named(name, Expr::function("nextval", vec![sequence]), Some(DataType::BigInt));
         return Ok(());

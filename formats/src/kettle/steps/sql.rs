@@ -77,7 +77,7 @@ pub(super) fn execute(lowering: &mut Lowering<'_>, step: Element<'_>) -> Outcome
         if !has_receivers {
             return Ok(());
         }
-        let row = lowering.then(Operation::Values { columns: Vec::new(), rows: vec![Vec::new()], repeat: None });
+        let row = lowering.empty_rows(None);
         lowering.builder.flow.edges.push(Edge::control(last, row));
     }
     for action in ["update", "insert", "delete", "read"] {

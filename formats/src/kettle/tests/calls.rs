@@ -5,6 +5,19 @@ use expect_test::expect;
 
 use super::{ORDERS, OUT, check_files, import, transformation};
 
+/// A mapping that adds the `price` of each `key`.
+fn price_lookup() -> String {
+    transformation(
+        &[
+            ("i", "MappingInput", "fields{field{name=key;}}"),
+            ("l", "DBLookup", "lookup{table=${TABLE}; key{name=key;field=item;} value{name=price;}}"),
+            ("o", "MappingOutput", ""),
+        ],
+        "i>l>o",
+        "",
+    )
+}
+
 #[test]
 fn mapping_gets_its_body_with_the_arguments() {
     let caller = transformation(
@@ -23,17 +36,8 @@ fn mapping_gets_its_body_with_the_arguments() {
         "in>m>out",
         "",
     );
-    let callee = transformation(
-        &[
-            ("i", "MappingInput", "fields{field{name=key;}}"),
-            ("l", "DBLookup", "lookup{table=${TABLE}; key{name=key;field=item;} value{name=price;}}"),
-            ("o", "MappingOutput", ""),
-        ],
-        "i>l>o",
-        "",
-    );
     check_files(
-        &[("etl/load.ktr", caller), ("etl/sub/price.ktr", callee)],
+        &[("etl/load.ktr", caller), ("etl/sub/price.ktr", price_lookup())],
         expect![[r#"
             0: read orders.csv (file): id, name, amount; order of fields = id, name, amount
             1 (0): call etl/sub/price.ktr with TABLE = 'prices'; passing key = id, name, amount; getting price
@@ -54,17 +58,8 @@ fn mapping_names_fields_behind_the_callers_wildcard() {
         "in>m>out",
         "",
     );
-    let callee = transformation(
-        &[
-            ("i", "MappingInput", "fields{field{name=key;}}"),
-            ("l", "DBLookup", "lookup{table=${TABLE}; key{name=key;field=item;} value{name=price;}}"),
-            ("o", "MappingOutput", ""),
-        ],
-        "i>l>o",
-        "",
-    );
     check_files(
-        &[("load.ktr", caller), ("price.ktr", callee)],
+        &[("load.ktr", caller), ("price.ktr", price_lookup())],
         expect![[r#"
         0: read t: *, key
         1 (0): call price.ktr; passing *, key; getting price
@@ -96,17 +91,8 @@ fn relative_path_does_not_match_a_namesake_elsewhere() {
         "in>m>out",
         "",
     );
-    let callee = transformation(
-        &[
-            ("i", "MappingInput", "fields{field{name=key;}}"),
-            ("l", "DBLookup", "lookup{table=${TABLE}; key{name=key;field=item;} value{name=price;}}"),
-            ("o", "MappingOutput", ""),
-        ],
-        "i>l>o",
-        "",
-    );
     check_files(
-        &[("etl/load.ktr", caller), ("other/price.ktr", callee)],
+        &[("etl/load.ktr", caller), ("other/price.ktr", price_lookup())],
         expect![[r#"
             0: read orders.csv (file): id, name, amount; order of fields = id, name, amount
             1 (0): call ${Internal.Entry.Current.Directory}/price.ktr (missing); getting price, *

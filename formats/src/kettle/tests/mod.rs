@@ -10,9 +10,10 @@ mod steps;
 
 use std::fmt::Write;
 
-use braid_schema::{Flow, Format, SourceFile};
+use braid_schema::{Format, SourceFile};
 use expect_test::Expect;
 
+use crate::canvas::testing::show_flow;
 use crate::{FileSet, ImportedFlow};
 
 /// A step's name, type and settings.
@@ -109,17 +110,11 @@ fn import(files: &[(&str, String)]) -> Result<ImportedFlow, String> {
     imported.map(|mut it| it.flows.remove(0)).map_err(|problem| format!("{}: {problem}", problem.code))
 }
 
-fn show(flow: &Flow) -> String {
-    let bodies =
-        flow.bodies().flat_map(|body| show(body).lines().map(|line| format!("  | {line}\n")).collect::<Vec<_>>());
-    flow.to_string() + &bodies.collect::<String>()
-}
-
 fn check_files(files: &[(&str, String)], expected: Expect) {
     let shown = import(files).map_or_else(
         |problem| problem,
         |imported| {
-            let mut shown = show(&imported.flow);
+            let mut shown = show_flow(&imported.flow);
             for it in imported.diagnostics {
                 writeln!(shown, "{:?} {} at line {}: {}", it.severity, it.code, it.line.unwrap_or(0), it.message)
                     .unwrap();

@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 use braid_schema::{Expr, Literal, Operation, Operator, Routing};
 
 use crate::canvas::Outcome;
-use crate::canvas::expression::logic::negate;
+use crate::canvas::expression::logic::{comparison, negate};
 use crate::canvas::expression::{TEXT, cast, is_null, is_numeric, not, number};
-use crate::talend::java::{comparison, talend};
+use crate::talend::java::talend;
 use crate::talend::lowering::Lowering;
 use crate::talend::node::{Line, Node};
 use crate::talend::schema::{Declared, data_type};

@@ -1,8 +1,9 @@
 //! Components that list, copy and delete whole files, here or on a server. A remote file is named by its URL.
 
-use braid_schema::{Column, Dataset, Edge, WriteMode};
+use braid_schema::WriteMode;
 
-use crate::canvas::{Outcome, Rows, Unsupported};
+use crate::canvas::{Outcome, Unsupported};
+use crate::talend::java::text::file;
 use crate::talend::lowering::Lowering;
 use crate::talend::node::{Node, is_blank};
 use crate::talend::schema::Declared;
@@ -60,16 +61,12 @@ pub(super) fn copy(lowering: &mut Lowering<'_>, node: &Node<'_>) -> Outcome {
     let pairs = pairs(lowering, node)?;
     let passing = std::mem::take(&mut lowering.rows);
     for (from, to) in pairs {
-        lowering.read_schema(file(&from), vec![(Column::WILDCARD.to_owned(), Column::named(Column::WILDCARD))]);
-        let fields = lowering.all_fields();
-        let copy = lowering.write(file(&to), WriteMode::Replace, fields);
-        if node.vendor_type.ends_with("rchive") {
+        let copy = lowering.copy_file(file(&from), file(&to), WriteMode::Replace);
+        if matches!(node.vendor_type, "tFileArchive" | "tFileUnarchive") {
             lowering.keep_setting(copy, "archive", if node.vendor_type == "tFileArchive" { "pack" } else { "unpack" });
         }
-        lowering.rows = Rows::default();
         if node.flag("REMOVE_FILE") {
-            let removal = lowering.write(file(&from), WriteMode::Delete, Vec::new());
-            lowering.builder.flow.edges.push(Edge::control(copy, removal));
+            lowering.delete_after(copy, file(&from));
         }
     }
     lowering.rows = passing;
@@ -142,8 +139,4 @@ fn below(folder: &str, name: &str) -> String {
 fn base_name(path: &str) -> &str {
     let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
     if name.len() == path.len() && name.starts_with("${") { "*" } else { name }
-}
-
-pub(super) fn file(path: &str) -> Dataset {
-    Dataset::file(path.replace('\\', "/"))
 }

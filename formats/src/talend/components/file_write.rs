@@ -3,10 +3,11 @@
 use braid_schema::{Column, Expr, Field, Measure, WriteMode};
 
 use super::extract::tree;
-use super::file_change::{file, object};
+use super::file_change::object;
 use super::file_read::keep_options;
 use super::group::collapse;
 use crate::canvas::{Outcome, Slot};
+use crate::talend::java::text::file;
 use crate::talend::lowering::Lowering;
 use crate::talend::node::{Node, is_blank};
 

@@ -86,7 +86,7 @@ pub(super) fn computed(lowering: &mut Lowering<'_>, node: &Node<'_>) -> Outcome 
         lowering.then(Operation::Values { columns, rows: vec![row], repeat });
         return Ok(());
     }
-    repeated(lowering, repeat);
+    lowering.empty_rows(repeat);
     for (column, value) in node.columns().iter().zip(row) {
         lowering.add(column.name, value, column.data_type());
     }
@@ -100,9 +100,9 @@ pub(super) fn rounds(lowering: &mut Lowering<'_>, node: &Node<'_>) -> Outcome {
         lowering.then(Operation::Values { columns, rows, repeat: None });
     } else if node.flag("FORLOOP") {
         let bounds = ["FROM", "TO", "STEP"].map(|name| lowering.java(node.get(name)));
-        repeated(lowering, Some(talend("count_range", bounds.to_vec())));
+        lowering.empty_rows(Some(talend("count_range", bounds.to_vec())));
     } else {
-        repeated(lowering, Some(volatile("rounds", Vec::new())));
+        lowering.empty_rows(Some(volatile("rounds", Vec::new())));
         let defaults = [("DECLARATION", ""), ("CONDITION", ""), ("ITERATION", "")];
         lowering.keep_parameters(lowering.last_step(), node, &defaults);
     }
@@ -111,17 +111,12 @@ pub(super) fn rounds(lowering: &mut Lowering<'_>, node: &Node<'_>) -> Outcome {
 
 /// The catchers' messages and statistics, and the names and values of the context.
 pub(super) fn supplied(lowering: &mut Lowering<'_>, node: &Node<'_>) -> Outcome {
-    repeated(lowering, Some(volatile("rounds", Vec::new())));
+    lowering.empty_rows(Some(volatile("rounds", Vec::new())));
     for column in node.columns() {
         let value = volatile("state", vec![Expr::text(node.vendor_type), Expr::text(column.name)]);
         lowering.add(column.name, value, column.data_type());
     }
     Ok(())
-}
-
-/// Rows without fields.
-pub(super) fn repeated(lowering: &mut Lowering<'_>, repeat: Option<Expr>) {
-    lowering.then(Operation::Values { columns: Vec::new(), rows: vec![Vec::new()], repeat });
 }
 
 fn repeat(lowering: &mut Lowering<'_>, node: &Node<'_>) -> Option<Expr> {

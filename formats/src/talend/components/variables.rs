@@ -2,7 +2,6 @@
 
 use braid_schema::{Column, Dataset, Expr, Field, Operation, Operator, SideEffect, Target, TargetKey, WriteMode};
 
-use super::generate::repeated;
 use crate::canvas::Outcome;
 use crate::talend::java::{Place, script};
 use crate::talend::lowering::{Lowering, absent};
@@ -75,7 +74,7 @@ pub(super) fn script(lowering: &mut Lowering<'_>, node: &Node<'_>) -> Outcome {
         };
         lowering.select(node.columns().iter().map(field).collect());
     } else if lowering.rows.stream.is_none() && !lowering.links_out().is_empty() {
-        repeated(lowering, None);
+        lowering.empty_rows(None);
     }
     Ok(())
 }

@@ -9,7 +9,6 @@ use std::collections::HashMap;
 
 use braid_schema::{DataType, Expr, Operator};
 
-pub(super) use self::routines::comparison;
 use super::lowering::Lowering;
 use super::schema::{Declared, data_type};
 use crate::canvas::expression::java::{self, GRAMMAR, Host};

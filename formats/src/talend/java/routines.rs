@@ -4,8 +4,7 @@ use braid_schema::{DataType, Expr, Literal, Operator};
 
 use super::{Scope, talend, volatile};
 use crate::canvas::expression::java::{Host, class_name, lower as lower_one, lower_all};
-pub(in crate::talend) use crate::canvas::expression::logic::comparison;
-use crate::canvas::expression::logic::negate;
+use crate::canvas::expression::logic::{comparison, negate};
 use crate::canvas::expression::syntax::Syntax;
 use crate::canvas::expression::{TEXT, cast, concat, extract, is_null, now};
 use crate::talend::schema::data_type;

@@ -87,7 +87,7 @@ impl Lowering<'_> {
     }
 
     pub(in crate::talend) fn file_named(&mut self, code: &str) -> Result<Dataset, Unsupported> {
-        Ok(Dataset::file(self.known_name(code, "file")?.replace('\\', "/")))
+        Ok(file(&self.known_name(code, "file")?))
     }
 
     pub(in crate::talend) fn sql(&mut self, code: &str) -> Result<Sql, Unsupported> {
@@ -169,7 +169,6 @@ impl Lowering<'_> {
             return Some(Vec::new());
         }
         let mut pieces = Vec::new();
-
         Scope::new(self).split(&parse(code, &JAVA)?, &mut pieces);
         Some(pieces)
     }
@@ -216,6 +215,11 @@ impl Scope<'_, '_> {
         };
         operands.len() < 2 || is_number(&operands[0]) && is_number(&operands[1])
     }
+}
+
+/// The file at a path, which may have the backslashes of Windows.
+pub(in crate::talend) fn file(path: &str) -> Dataset {
+    Dataset::file(path.replace('\\', "/"))
 }
 
 /// The texts around the arguments of a `String.format` that only puts them in as they are.

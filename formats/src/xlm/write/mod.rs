@@ -9,6 +9,7 @@ use meaning::setting;
 use quick_xml::escape::escape;
 
 use super::word;
+use crate::xml;
 
 /// Every step becomes one node, and every edge one edge. An operation that xLM lacks, such as a window or a call,
 /// becomes a user-defined function that tells in words what it does, and is read back as an opaque step.
@@ -45,7 +46,7 @@ fn unique<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
     let (mut taken, mut uses) = (HashSet::new(), HashMap::new());
     let distinct = |name: &str| {
         let name: String =
-            name.trim().chars().map(|it| if is_in_xml(it) && !it.is_control() { it } else { ' ' }).collect();
+            name.trim().chars().map(|it| if xml::can_hold(it) && !it.is_control() { it } else { ' ' }).collect();
         let name = if name.trim().is_empty() { "unnamed" } else { name.trim() };
         let count = uses.entry(name.to_lowercase()).or_insert(1);
         let mut candidate = name.to_owned();
@@ -165,10 +166,5 @@ fn leaf(tag: &str, value: &str) -> String {
 }
 
 fn text(value: &str) -> String {
-    escape(value.replace(|it| !is_in_xml(it), "\u{fffd}")).replace('\r', "&#xd;")
-}
-
-/// XML has no way to hold the other characters, not even escaped.
-fn is_in_xml(character: char) -> bool {
-    matches!(character, '\t' | '\n' | '\r' | ' '..='\u{fffd}' | '\u{10000}'..)
+    escape(xml::legal(value)).replace('\r', "&#xd;")
 }

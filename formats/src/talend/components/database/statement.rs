@@ -5,7 +5,6 @@ use braid_schema::{Binding, Dialect, Edge, Expr, Matching, Operation};
 use super::connection;
 use super::query::fill;
 use crate::canvas::{Database, Outcome, Rows, Slot};
-use crate::talend::components::generate::repeated;
 use crate::talend::java::outer;
 use crate::talend::lowering::Lowering;
 use crate::talend::node::Node;
@@ -32,9 +31,8 @@ pub(in crate::talend::components) fn run(lowering: &mut Lowering<'_>, node: &Nod
         None => {
             let last = lowering.script(&connection.database, &sql.text, &parameters);
             if !lowering.links_out().is_empty() {
-                repeated(lowering, None);
-                let edge = Edge::control(last, lowering.last_step());
-                lowering.builder.flow.edges.push(edge);
+                let row = lowering.empty_rows(None);
+                lowering.builder.flow.edges.push(Edge::control(last, row));
             }
         }
     }
@@ -44,13 +42,10 @@ pub(in crate::talend::components) fn run(lowering: &mut Lowering<'_>, node: &Nod
 
 /// The rows that some SQL gives. If it gives none, nothing is left of the attempt.
 fn result(lowering: &mut Lowering<'_>, database: &Database, text: &str, parameters: &[Expr]) -> Option<Rows> {
-    let flow = &lowering.builder.flow;
-    let (steps, edges, diagnostics) = (flow.steps.len(), flow.edges.len(), lowering.diagnostics.len());
+    let start = lowering.mark();
     let rows = lowering.script_rows(database, text, parameters).ok();
     if rows.is_none() {
-        lowering.builder.flow.steps.truncate(steps);
-        lowering.builder.flow.edges.truncate(edges);
-        lowering.diagnostics.truncate(diagnostics);
+        lowering.undo(start);
     }
     rows
 }

@@ -7,7 +7,8 @@ use braid_schema::{Column, Expr, Field, Operation, Operator, Target, TargetKey, 
 use super::connection;
 use crate::canvas::expression::{choose, now};
 use crate::canvas::{Outcome, Unsupported};
-use crate::talend::components::file_change::{file, object};
+use crate::talend::components::file_change::object;
+use crate::talend::java::text::file;
 use crate::talend::java::volatile;
 use crate::talend::lowering::Lowering;
 use crate::talend::node::{Node, is_blank};
@@ -35,7 +36,6 @@ pub(in crate::talend::components) fn load(lowering: &mut Lowering<'_>, node: &No
     if node.columns().is_empty() {
         return Err("it has no schema".into());
     }
-
     lowering.read_schema(dataset, node.columns().iter().map(Declared::field).collect());
     change_table(lowering, node)
 }
