@@ -1,3 +1,5 @@
+//! Small GRAPH files, and the flows that they give.
+
 use std::fmt::Write;
 
 use braid_schema::{Format, SourceFile};

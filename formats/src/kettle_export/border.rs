@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::occurrence::Source;
+use super::source::Source;
 use crate::canvas::Hop;
 
 /// A way in or out, in terms that are the same for every caller.

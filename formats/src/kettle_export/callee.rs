@@ -2,9 +2,9 @@
 
 use braid_schema::{DataType, SourceFile};
 
-use super::Names;
 use super::border::Port;
 use super::markup::{flag, group, holder, leaf, nested};
+use super::names::Names;
 use super::template::Template;
 use super::tool::{Place, Tool};
 use crate::kettle::Element;

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, HashMap};
 
 use braid_schema::{Column, SourceFile};
 
-use super::Names;
 use super::border::Port;
 use super::hazards::is_lookup;
 use super::markup::{Edits, flag, group, leaf};
-use super::occurrence::Source;
+use super::names::Names;
+use super::source::Source;
 use super::template::{Member, Template};
 use super::tool::{Place, Tool};
 use crate::canvas::{Hop, same_name};
@@ -37,6 +37,16 @@ struct Rewriter<'a> {
     owners: HashMap<usize, usize>,
     /// By the ends of its hop.
     relays: BTreeMap<(usize, usize), String>,
+}
+
+/// An input or an output of a mapping step. Both `ends` and each rename go from where the rows come from to where they go.
+#[derive(Default)]
+struct Definition<'a> {
+    ends: Option<[&'a str; 2]>,
+    is_main: bool,
+    /// The fields get their old names again when they leave the mapping.
+    renames_back: bool,
+    renames: Vec<[&'a str; 2]>,
 }
 
 /// For some calls of one caller.
@@ -174,7 +184,7 @@ impl Rewriter<'_> {
         let definition = |(place, (port, hop)): (usize, &&(Port, Hop))| {
             let ends = (template.inputs.len() > 1).then(|| [self.neighbour(hop.to, hop.from), &template.inputs[port]]);
             let renames = entering(member, *hop).into_iter().map(|(inside, own)| [own, inside]);
-            self.definition(ends, place == 0, true, renames.collect())
+            self.definition(Definition { ends, is_main: place == 0, renames_back: true, renames: renames.collect() })
         };
         let definitions = hops.iter().enumerate().take(template.inputs.len()).map(definition);
         definitions.chain(self.unused(template, template.inputs.len())).collect()
@@ -189,7 +199,8 @@ impl Rewriter<'_> {
             let leaves =
                 |name: &str| member.layout(*hop).iter().any(|(own, _)| same_name(own, name) && own != Column::WILDCARD);
             let renames = member.renames().filter(|it| leaves(it.1) && !renamed_back.contains(it));
-            self.definition(ends, place == 0, false, renames.map(|(inside, own)| [inside, own]).collect())
+            let renames = renames.map(|(inside, own)| [inside, own]).collect();
+            self.definition(Definition { ends, is_main: place == 0, renames_back: false, renames })
         };
         let count = if template.outputs.len() > 1 { border.outputs.len() } else { 1 };
         let definitions = border.outputs.iter().enumerate().take(count).map(definition);
@@ -199,17 +210,10 @@ impl Rewriter<'_> {
     /// Hop's simple mapping has a definition for each side, though no hop may be there.
     fn unused(&self, template: &Template<'_>, hops: usize) -> Option<String> {
         (hops == 0 && template.tool.is_hop() && template.is_simple())
-            .then(|| self.definition(None, true, false, Vec::new()))
+            .then(|| self.definition(Definition { is_main: true, ..Definition::default() }))
     }
 
-    /// Both `ends` and each rename go from where the rows come from to where they go.
-    fn definition(
-        &self,
-        ends: Option<[&str; 2]>,
-        is_main: bool,
-        renames_back: bool,
-        renames: Vec<[&str; 2]>,
-    ) -> String {
+    fn definition(&self, Definition { ends, is_main, renames_back, renames }: Definition<'_>) -> String {
         let (word, [from, to]) = (self.source.tool.step_tag(), ends.unwrap_or_default());
         let settings = [
             leaf(&format!("input_{word}"), from),

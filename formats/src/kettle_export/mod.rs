@@ -8,18 +8,21 @@ mod callee;
 mod caller;
 mod hazards;
 mod markup;
+mod names;
 mod occurrence;
 mod parameters;
 mod settings;
+mod source;
 mod template;
 mod tool;
 mod verify;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use braid_schema::{Flow, Format, SourceFile, StepId};
 
-use self::occurrence::{Occurrence, Source};
+use self::occurrence::Occurrence;
+use self::source::Source;
 use self::template::Template;
 use crate::{Estate, secrets, xml};
 
@@ -184,30 +187,5 @@ impl Obstacle {
 
     fn at(step: &str, reason: impl Into<String>) -> Self {
         Self { step: Some(step.to_owned()), reason: reason.into() }
-    }
-}
-
-/// Hands out names that differ, in any case, from each other and from those that it started with.
-#[derive(Default)]
-struct Names(BTreeSet<String>);
-
-impl Names {
-    fn of<'a>(taken: impl IntoIterator<Item = &'a str>) -> Self {
-        Self(taken.into_iter().map(str::to_lowercase).collect())
-    }
-
-    fn has(&self, name: &str) -> bool {
-        self.0.contains(&name.to_lowercase())
-    }
-
-    /// The first of `spell("")`, `spell("2")`, `spell("3")` and so on that is free here and that `is_free` accepts.
-    fn take_if(&mut self, spell: impl Fn(&str) -> String, is_free: impl Fn(&str) -> bool) -> String {
-        let numbers = std::iter::once(String::new()).chain((2..).map(|number: usize| number.to_string()));
-        let mut names = numbers.map(|number| spell(&number));
-        names.find(|name| is_free(name) && self.0.insert(name.to_lowercase())).unwrap_or_default()
-    }
-
-    fn take(&mut self, name: &str) -> String {
-        self.take_if(|number| format!("{name} {number}").trim_end().to_owned(), |_| true)
     }
 }

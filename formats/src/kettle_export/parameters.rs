@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Names;
+use super::names::Names;
 use super::occurrence::depends_on_file;
 
 /// A quoted text, a comment with its line end, a variable, a word, or any other character.

@@ -2,14 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use braid_schema::Column;
+use braid_schema::{Column, DataType};
 
 use super::border::Port;
 use super::markup::Edits;
+use super::names::Names;
 use super::occurrence::{Occurrence, Role};
 use super::parameters::Parameters;
 use super::tool::Tool;
-use super::{CallId, Names, Obstacle, hazards, settings};
+use super::{CallId, Obstacle, hazards, settings};
 use crate::canvas::{Hop, Layout, same_name};
 use crate::estate::folder_of;
 use crate::{Estate, file_key};
@@ -272,7 +273,7 @@ impl Member<'_> {
     }
 
     /// The fields on one of its hops.
-    pub fn layout(&self, hop: Hop) -> &[(String, Option<braid_schema::DataType>)] {
+    pub fn layout(&self, hop: Hop) -> &[(String, Option<DataType>)] {
         self.occurrence.source.layouts.get(&(hop.from, hop.to)).map_or(&[], Vec::as_slice)
     }
 

@@ -1,3 +1,5 @@
+//! Which format a file is taken for, and why one is skipped or fails.
+
 use expect_test::{Expect, expect};
 
 use super::*;

@@ -80,33 +80,8 @@ impl<'a> Job<'a> {
         check_size(&nodes)?;
         nodes.sort_by_key(|node| (node.name, node.vendor_type));
         let mut diagnostics = Vec::new();
-        let mut places = HashMap::new();
-        for (place, node) in nodes.iter_mut().enumerate() {
-            if node.name.is_empty() {
-                node.name = node.vendor_type;
-            }
-            if *places.entry(node.name).or_insert(place) != place {
-                let message = format!("two components are named \"{}\", and the links go to one", node.name);
-                diagnostics.push(Diagnostic::warning("DUPLICATE_STEP", message).at_line(node.line));
-            }
-        }
-        let mut links = Vec::new();
-        for element in children(root, "connection") {
-            let line = lines.line(element);
-            match Link::read(element, line, &places) {
-                Some(link) => links.push(link),
-                None => {
-                    let message = "a link begins or ends at a component that is not in the job";
-                    diagnostics.push(Diagnostic::warning("DANGLING_HOP", message).at_line(line));
-                }
-            }
-        }
-        // An ELT input has no rows of its own to send: the map's query reads its table.
-        let lends_table = |node: &Node<'_>| node.vendor_type.starts_with("tELT") && node.vendor_type.ends_with("Input");
-        for link in links.iter_mut().filter(|link| link.kind == Kind::Main && lends_table(&nodes[link.from])) {
-            link.kind = Kind::Iterate;
-        }
-        links.sort_by_key(|link| (link.kind, link.order, link.label, link.from, link.to));
+        let places = places(&mut nodes, &mut diagnostics);
+        let links = links(root, &lines, &nodes, &places, &mut diagnostics);
         let (flows, triggers): (Vec<_>, _) = links.into_iter().partition(|link| link.kind <= Kind::Lookup);
         let iterated = flows.iter().filter(|it| nodes[it.to].vendor_type == "tFlowToIterate").map(|it| it.label);
         let (iterated, about, context) = (iterated.collect(), repository::about(file, estate), context(root));
@@ -135,7 +110,7 @@ impl<'a> Job<'a> {
     }
 
     pub fn node(&self, name: &str) -> Option<&Node<'a>> {
-        self.places.get(name).map(|place| &self.nodes[*place])
+        self.place(name).map(|place| &self.nodes[place])
     }
 
     pub fn place(&self, name: &str) -> Option<usize> {
@@ -210,6 +185,49 @@ impl<'a> Link<'a> {
             order: order.parse().unwrap_or(0),
         })
     }
+}
+
+/// Where each name stands among the components. One without a name gets that of its type.
+fn places<'a>(nodes: &mut [Node<'a>], diagnostics: &mut Vec<Diagnostic>) -> HashMap<&'a str, usize> {
+    let mut places = HashMap::new();
+    for (place, node) in nodes.iter_mut().enumerate() {
+        if node.name.is_empty() {
+            node.name = node.vendor_type;
+        }
+        if *places.entry(node.name).or_insert(place) != place {
+            let message = format!("two components are named \"{}\", and the links go to one", node.name);
+            diagnostics.push(Diagnostic::warning("DUPLICATE_STEP", message).at_line(node.line));
+        }
+    }
+    places
+}
+
+/// By kind, and then in the order in which they run or are merged.
+fn links<'a>(
+    root: Element<'a, 'a>,
+    lines: &Lines,
+    nodes: &[Node<'_>],
+    places: &HashMap<&str, usize>,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Vec<Link<'a>> {
+    let mut links = Vec::new();
+    for element in children(root, "connection") {
+        let line = lines.line(element);
+        match Link::read(element, line, places) {
+            Some(link) => links.push(link),
+            None => {
+                let message = "a link begins or ends at a component that is not in the job";
+                diagnostics.push(Diagnostic::warning("DANGLING_HOP", message).at_line(line));
+            }
+        }
+    }
+    // An ELT input has no rows of its own to send: the map's query reads its table.
+    let lends_table = |node: &Node<'_>| node.vendor_type.starts_with("tELT") && node.vendor_type.ends_with("Input");
+    for link in links.iter_mut().filter(|link| link.kind == Kind::Main && lends_table(&nodes[link.from])) {
+        link.kind = Kind::Iterate;
+    }
+    links.sort_by_key(|link| (link.kind, link.order, link.label, link.from, link.to));
+    links
 }
 
 fn check_size(nodes: &[Node<'_>]) -> Result<(), Diagnostic> {

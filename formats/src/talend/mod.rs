@@ -8,6 +8,7 @@ mod fields;
 mod idle;
 mod java;
 mod job;
+mod links;
 mod lowering;
 mod node;
 mod opaque;

@@ -14,7 +14,7 @@ pub(super) struct Schema<'a> {
     pub columns: Vec<Declared<'a>>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Declared<'a> {
     /// A Java name.
     pub name: &'a str,

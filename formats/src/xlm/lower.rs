@@ -25,7 +25,7 @@ pub(super) fn flow(design: &Design<'_>, stem: &str, diagnostics: &mut Vec<Diagno
         incoming[edge.to.index()].push(edge);
         ports[edge.from.index()].extend((edge.kind == EdgeKind::Data).then(|| port(edge).unwrap_or_default()));
     }
-    let mut wildcards = Members::new();
+    let mut members = Members::new();
     let mut lowered: BTreeMap<usize, Finished> = BTreeMap::new();
     for position in order(design)? {
         let arriving = |edge: &&Edge| {
@@ -35,7 +35,7 @@ pub(super) fn flow(design: &Design<'_>, stem: &str, diagnostics: &mut Vec<Diagno
         };
         let inputs = incoming[position].iter().map(arriving).collect();
         let node = &design.nodes[position];
-        let lowering = Lowering::new(node, &ports[position], inputs, &mut builder, &mut wildcards, diagnostics);
+        let lowering = Lowering::new(node, &ports[position], inputs, &mut builder, &mut members, diagnostics);
         lowered.insert(position, lowering.finish());
     }
     let between_steps = |edge: &Edge| Edge {
@@ -88,7 +88,7 @@ pub(super) struct Lowering<'a> {
     pub inputs: Vec<Rows>,
     pub scope: Scope,
     pub builder: &'a mut FlowBuilder,
-    pub wildcards: &'a mut Members,
+    pub members: &'a mut Members,
     /// The names of the columns that it makes.
     pub made: Vec<(String, ColumnId)>,
     /// For each parameter, whether its meaning has been taken.
@@ -104,7 +104,7 @@ impl<'a> Lowering<'a> {
         ports: &'a [String],
         inputs: Vec<Rows>,
         builder: &'a mut FlowBuilder,
-        wildcards: &'a mut Members,
+        members: &'a mut Members,
         diagnostics: &'a mut Vec<Diagnostic>,
     ) -> Self {
         let (scope, understood) = (Scope::new(&inputs, builder), vec![false; node.parameters.len()]);
@@ -114,7 +114,7 @@ impl<'a> Lowering<'a> {
             inputs,
             scope,
             builder,
-            wildcards,
+            members,
             made: Vec::new(),
             understood,
             doubts: Vec::new(),
@@ -240,7 +240,7 @@ impl<'a> Lowering<'a> {
         let column = |name: String| {
             let from = scopes
                 .iter()
-                .map(|scope| scope.find(&name, None, self.builder, self.wildcards).first().copied())
+                .map(|scope| scope.find(&name, None, self.builder, self.members).first().copied())
                 .collect();
             UnionColumn { column: self.make(&name, None), from }
         };
@@ -250,7 +250,7 @@ impl<'a> Lowering<'a> {
     /// Gives the second input columns of its own, if it may share any with the first.
     pub(super) fn separate_inputs(&mut self) {
         let [left, right] = &self.inputs[..] else { return };
-        let family = |column: &(String, ColumnId)| *self.wildcards.get(&column.1).unwrap_or(&column.1);
+        let family = |column: &(String, ColumnId)| *self.members.get(&column.1).unwrap_or(&column.1);
         let ours: HashSet<_> = left.columns.iter().map(family).collect();
         if !right.columns.iter().any(|column| ours.contains(&family(column))) {
             return;

@@ -137,7 +137,7 @@ impl Lowering<'_> {
             let parts = list(&parameter.right).filter(|parts| parts.len() == scopes.len());
             let from = parts.iter().flatten().zip(&scopes).map(|(part, scope)| match part {
                 ast::Expr::Identifier(name) => {
-                    scope.find(&name.value, None, self.builder, self.wildcards).first().copied().map(Some)
+                    scope.find(&name.value, None, self.builder, self.members).first().copied().map(Some)
                 }
                 other => (other.to_string() == "NULL").then_some(None),
             });
@@ -167,8 +167,8 @@ impl Lowering<'_> {
     fn derive(&mut self) -> Lowered {
         let node = self.node;
         let mut values = Vec::new();
-        for (parameter, understood) in node.parameters.iter().zip(0..).filter(|(it, _)| it.assigns()) {
-            self.understood[understood] = true;
+        for (parameter, position) in node.parameters.iter().zip(0..).filter(|(it, _)| it.assigns()) {
+            self.understood[position] = true;
             values.push((parameter.left.trim(), self.expr(&parameter.right, None)));
         }
         let assign = |(name, value)| Assignment { column: self.make(name, None), value };

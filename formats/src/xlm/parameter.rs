@@ -66,7 +66,7 @@ impl<'a> Lowering<'a> {
     pub(super) fn syntax(&mut self, syntax: &ast::Expr, side: Option<usize>) -> Expr {
         let mut column = |qualifier: Option<&str>, name: &str| {
             let side = qualifier.and_then(|it| self.scope.input(it)).or(side);
-            match self.scope.find(name, side, self.builder, self.wildcards)[..] {
+            match self.scope.find(name, side, self.builder, self.members)[..] {
                 [] => None,
                 [column] => Some(Expr::Column(column)),
                 ref several => {

@@ -1,3 +1,5 @@
+//! Designs as they are read, and flows that are written and read back.
+
 use braid_schema::{
     Assignment, Branch, ColumnId, DataType, Dataset, Diagnostic, Expr, Field, Flow, FlowBuilder, Format, JoinKind,
     Literal, Matching, Measure, Operation, Operator, RouterCase, Routing, SetOperator, SortKey, SourceFile, Step,

@@ -86,9 +86,9 @@ pub(super) fn compliance(lowering: &mut Lowering<'_>, node: &Node<'_>) -> Outcom
                 length: column.length.filter(|_| line.flag("MAX_LENGTH")),
                 ..*column
             },
-            (None, Some(other)) => Declared { ..*other },
+            (None, Some(other)) => *other,
             (None, None) if node.flag("CHECK_ANOTHER") => continue,
-            (None, None) => Declared { ..*column },
+            (None, None) => *column,
         };
         let (value, is_text) = (lowering.field(column.name), column.data_type() == Some(TEXT));
         let or_null = |test| if rule.nullable { Expr::any([is_null(value.clone()), test]) } else { test };
@@ -105,21 +105,22 @@ pub(super) fn compliance(lowering: &mut Lowering<'_>, node: &Node<'_>) -> Outcom
         let Some(length) = rule.length.map(Expr::number) else { continue };
         if is_text && node.flag("SUB_STRING") {
             cuts.push((column.name, Expr::function("left", vec![value.clone(), length])));
-        } else if is_text {
-            conditions.push(or_null(Expr::binary(
-                Operator::LessOrEqual,
-                Expr::function("length", vec![value.clone()]),
-                length,
-            )));
-        } else if column.java_type == "Integer" {
-            let digits = Expr::function("length", vec![cast(value.clone(), TEXT)]);
-            conditions.push(or_null(Expr::binary(Operator::LessOrEqual, digits, length)));
-        } else if column.java_type == "BigDecimal" {
-            let arguments = vec![value.clone(), length, Expr::number(rule.precision.unwrap_or(0))];
-            conditions.push(or_null(talend("fits_digits", arguments)));
+        } else {
+            conditions.extend(fits_length(value.clone(), column, length, rule.precision).map(or_null));
         }
     }
     keep(lowering, Expr::all(conditions));
     cuts.into_iter().for_each(|(name, value)| lowering.replace(name, value, Some(TEXT)));
     Ok(())
+}
+
+/// Whether a value is short enough. Only texts, integers and decimals are measured.
+fn fits_length(value: Expr, column: &Declared<'_>, length: Expr, precision: Option<u32>) -> Option<Expr> {
+    let text = match column.java_type {
+        "BigDecimal" => return Some(talend("fits_digits", vec![value, length, Expr::number(precision.unwrap_or(0))])),
+        "Integer" => cast(value, TEXT),
+        _ if column.data_type() == Some(TEXT) => value,
+        _ => return None,
+    };
+    Some(Expr::binary(Operator::LessOrEqual, Expr::function("length", vec![text]), length))
 }

@@ -1,3 +1,5 @@
+//! Jobs that run other jobs, and joblets.
+
 use expect_test::expect;
 
 use super::*;

@@ -1,3 +1,5 @@
+//! The meaning of single components.
+
 use expect_test::expect;
 
 use super::*;

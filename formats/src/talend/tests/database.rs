@@ -1,3 +1,5 @@
+//! Queries, targets and connections.
+
 use expect_test::expect;
 
 use super::*;

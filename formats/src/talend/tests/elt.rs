@@ -1,3 +1,5 @@
+//! The query that the ELT components write together.
+
 use expect_test::expect;
 
 use super::*;

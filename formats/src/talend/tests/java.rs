@@ -1,3 +1,5 @@
+//! Java in expressions, scripts and paths.
+
 use expect_test::expect;
 
 use super::*;

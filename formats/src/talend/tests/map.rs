@@ -1,3 +1,5 @@
+//! A `tMap`'s lookups, variables and outputs.
+
 use expect_test::expect;
 
 use super::*;

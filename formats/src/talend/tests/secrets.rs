@@ -1,3 +1,5 @@
+//! The secrets that are masked in a job, and the code that stays.
+
 use super::database::stored;
 use super::*;
 use crate::recognize_text;

@@ -1,3 +1,5 @@
+//! The order in which components run, and jobs that cannot be read.
+
 use expect_test::expect;
 
 use super::*;

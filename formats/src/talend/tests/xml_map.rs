@@ -1,3 +1,5 @@
+//! The documents that a `tXMLMap` takes apart and makes.
+
 use expect_test::expect;
 
 use super::*;

@@ -1,7 +1,8 @@
 //! An operation in xLM's terms.
 
 use braid_schema::{
-    ColumnId, Dataset, DatasetKind, Expr, JoinKind, Matching, Operation, Operator, SetOperator, SortKey,
+    ColumnId, Dataset, DatasetKind, Expr, JoinKind, Matching, Measure, Operation, Operator, SetOperator, SortKey,
+    Target,
 };
 
 use super::{Parameter, Writer};
@@ -11,7 +12,6 @@ impl Writer<'_> {
     /// The operation type, the implementation type and the parameters, if xLM can say what the operation does.
     pub(super) fn meaning(&self, operation: &Operation) -> Option<(&'static str, String, Vec<Parameter>)> {
         let when = |holds: bool, word: &str| if holds { word.to_owned() } else { String::new() };
-        let assign = |kind: &str, name: String, value| (kind.to_owned(), [name, "=".into(), value]);
         Some(match operation {
             Operation::Source { dataset: it, .. } => (
                 if it.kind == DatasetKind::File { "FileInput" } else { "TableInput" },
@@ -19,23 +19,8 @@ impl Writer<'_> {
                 vec![dataset("dataset", it)],
             ),
             Operation::Target(target) => {
-                let fields = target.fields.iter().map(|field| {
-                    assign(
-                        if field.insert_only { "insert_field" } else { "target_field" },
-                        field.name.clone(),
-                        self.spell(&field.value),
-                    )
-                });
-                let keys = target
-                    .keys
-                    .iter()
-                    .map(|key| ("target_key".into(), [key.name.clone(), word(key.operator), self.spell(&key.value)]));
                 let optype = if target.dataset.kind == DatasetKind::File { "FileOutput" } else { "TableOutput" };
-                (
-                    optype,
-                    word(target.mode),
-                    [dataset("dataset", &target.dataset)].into_iter().chain(fields).chain(keys).collect(),
-                )
+                (optype, word(target.mode), self.target(target))
             }
             Operation::Filter { condition } => ("Filter", String::new(), self.condition("filter_cond", condition)),
             Operation::Derive { assignments, drops } => {
@@ -66,21 +51,9 @@ impl Writer<'_> {
                 if !grouping_sets.is_empty() || measures.iter().any(|it| it.filter.is_some() || !it.order.is_empty()) {
                     return None;
                 }
-                let measures = measures.iter().map(|measure| {
-                    let arguments: Vec<_> = measure.arguments.iter().map(|it| self.spell(it)).collect();
-                    let arguments = if arguments.is_empty() { "*".to_owned() } else { arguments.join(", ") };
-                    let call = format!(
-                        "{}({}{arguments})",
-                        expression::function(&measure.function),
-                        when(measure.distinct, "DISTINCT ")
-                    );
-                    assign("aggregate", self.name(measure.column), call)
-                });
-                (
-                    "Grouper",
-                    when(*sorted, "sorted"),
-                    [self.list("group_attr", keys)].into_iter().chain(measures).collect(),
-                )
+                let mut parameters = vec![self.list("group_attr", keys)];
+                parameters.extend(measures.iter().map(|it| self.measure(it)));
+                ("Grouper", when(*sorted, "sorted"), parameters)
             }
             Operation::Distinct { keys, sorted } => {
                 ("Distinct", when(*sorted, "sorted"), vec![self.list("distinct_attr", keys)])
@@ -120,6 +93,26 @@ impl Writer<'_> {
         })
     }
 
+    fn target(&self, target: &Target) -> Vec<Parameter> {
+        let mut parameters = vec![dataset("dataset", &target.dataset)];
+        for field in &target.fields {
+            let kind = if field.insert_only { "insert_field" } else { "target_field" };
+            parameters.push(assign(kind, field.name.clone(), self.spell(&field.value)));
+        }
+        for key in &target.keys {
+            parameters.push(("target_key".into(), [key.name.clone(), word(key.operator), self.spell(&key.value)]));
+        }
+        parameters
+    }
+
+    fn measure(&self, measure: &Measure) -> Parameter {
+        let arguments: Vec<_> = measure.arguments.iter().map(|it| self.spell(it)).collect();
+        let arguments = if arguments.is_empty() { "*".to_owned() } else { arguments.join(", ") };
+        let distinct = if measure.distinct { "DISTINCT " } else { "" };
+        let call = format!("{}({distinct}{arguments})", expression::function(&measure.function));
+        assign("aggregate", self.name(measure.column), call)
+    }
+
     /// A parameter for each conjunct, with the sides of a comparison apart.
     fn condition(&self, kind: &str, condition: &Expr) -> Vec<Parameter> {
         use Operator::{And, Equal, Greater, GreaterOrEqual, Less, LessOrEqual, NotEqual};
@@ -155,6 +148,10 @@ impl Writer<'_> {
 
 pub(super) fn setting(kind: &str, value: String) -> Parameter {
     (kind.to_owned(), [String::new(), String::new(), value])
+}
+
+fn assign(kind: &str, name: String, value: String) -> Parameter {
+    (kind.to_owned(), [name, "=".into(), value])
 }
 
 fn dataset(kind: &str, dataset: &Dataset) -> Parameter {

@@ -14,6 +14,9 @@ use crate::talend::lowering::Lowering;
 use crate::talend::node::{Node, is_blank};
 use crate::talend::schema::Declared;
 
+/// The actions that leave a row as it is if its key is there.
+const INSERTS_IF_ABSENT: &[&str] = &["INSERT_IGNORE", "IGNORE", "INSERT_IF_NOT_EXIST"];
+
 pub(in crate::talend::components) fn write(lowering: &mut Lowering<'_>, node: &Node<'_>) -> Outcome {
     lowering.need_main(node);
     change_table(lowering, node)
@@ -50,21 +53,8 @@ fn change_table(lowering: &mut Lowering<'_>, node: &Node<'_>) -> Outcome {
     }
     let dataset = connection(lowering, node).table(lowering, node)?;
     let action = node.get("DATA_ACTION").to_uppercase();
-    let empties = empties_table(node);
-    let (mode, never_updates) = match action.as_str() {
-        "TRUNCATE" => (WriteMode::Replace, false),
-        "" | "INSERT" | "APPEND" | "SINGLE_INSERT" if empties => (WriteMode::Replace, false),
-        "" | "INSERT" | "APPEND" | "SINGLE_INSERT" => (WriteMode::Append, false),
-        "UPDATE" => (WriteMode::Update, false),
-        "DELETE" => (WriteMode::Delete, false),
-        "INSERT_IGNORE" | "IGNORE" | "INSERT_IF_NOT_EXIST" => (WriteMode::Upsert, true),
-        // For SQL*Loader it means to empty the table.
-        "REPLACE" if node.vendor_type.contains("Oracle") => (WriteMode::Replace, false),
-        "INSERT_OR_UPDATE" | "UPDATE_OR_INSERT" | "INSERT_ON_DUPLICATE_KEY_UPDATE" | "REPLACE" | "UPSERT" => {
-            (WriteMode::Upsert, false)
-        }
-        other => return Err(format!("it has the unknown action \"{other}\"").into()),
-    };
+    let mode = write_mode(node, &action)?;
+    let never_updates = INSERTS_IF_ABSENT.contains(&action.as_str());
     let options = node.table_if("USE_FIELD_OPTIONS", "FIELD_OPTIONS");
     let options: HashMap<_, _> = options.iter().map(|line| (line.get("SCHEMA_COLUMN"), line)).collect();
     let is_keyed = !matches!(mode, WriteMode::Append | WriteMode::Replace);
@@ -98,13 +88,30 @@ fn change_table(lowering: &mut Lowering<'_>, node: &Node<'_>) -> Outcome {
         add_sql_columns(lowering, node, &mut fields)?;
     }
     let step = lowering.then(Operation::Target(Target { dataset, mode, fields, keys, returns: Vec::new() }));
-    if empties && is_keyed {
+    if is_keyed && empties_table(node) {
         lowering.keep_setting(step, "table_action", "empty first");
     }
     for line in node.table("DUPLICATED_KEYS").iter().filter(|_| action == "INSERT_ON_DUPLICATE_KEY_UPDATE") {
         lowering.keep_setting(step, &format!("on duplicate {}", line.get("DUPLICATED_KEY")), line.get("VALUE"));
     }
     Ok(())
+}
+
+fn write_mode(node: &Node<'_>, action: &str) -> Result<WriteMode, Unsupported> {
+    Ok(match action {
+        "TRUNCATE" => WriteMode::Replace,
+        "" | "INSERT" | "APPEND" | "SINGLE_INSERT" if empties_table(node) => WriteMode::Replace,
+        "" | "INSERT" | "APPEND" | "SINGLE_INSERT" => WriteMode::Append,
+        "UPDATE" => WriteMode::Update,
+        "DELETE" => WriteMode::Delete,
+        // For SQL*Loader it means to empty the table.
+        "REPLACE" if node.vendor_type.contains("Oracle") => WriteMode::Replace,
+        "INSERT_OR_UPDATE" | "UPDATE_OR_INSERT" | "INSERT_ON_DUPLICATE_KEY_UPDATE" | "REPLACE" | "UPSERT" => {
+            WriteMode::Upsert
+        }
+        _ if INSERTS_IF_ABSENT.contains(&action) => WriteMode::Upsert,
+        other => return Err(format!("it has the unknown action \"{other}\"").into()),
+    })
 }
 
 /// The additional columns, whose values are SQL. One may take the place of a column, whose value is then its `?`.
