@@ -50,6 +50,11 @@ impl Error {
     pub fn no_flow(name: &str) -> Self {
         Code::NotFound.because(format!("there is no flow \"{name}\""))
     }
+
+    /// For a failure that follows a commit. `outcome` says what is stored, and what to do about the rest.
+    pub fn after(self, outcome: &str) -> Self {
+        self.code.because(format!("{outcome}: {}", self.message))
+    }
 }
 
 impl From<StoreError> for Error {

@@ -18,7 +18,7 @@ pub enum StoreError {
     MalformedUrl,
     #[error("the database cannot be reached: {0}")]
     Unreachable(String),
-    #[error("the database's disk is full, so nothing was stored")]
+    #[error("the database's disk is full")]
     Full,
     #[error("another server wrote first, so nothing was stored: send the same again")]
     Overtaken,

@@ -5,6 +5,7 @@ use std::process::Command;
 use braid_tests::Server;
 use serde_json::{Value, json};
 
+use crate::command_line::braid;
 use crate::fixtures::load;
 use crate::operation::eventually;
 use crate::{BINARY, ingest, run, server};
@@ -120,14 +121,20 @@ fn a_server_that_cannot_write_its_index_answers_and_gets_ready_once_it_can() {
     assert_eq!(everything(&server), before);
 }
 
-/// A cap on the size of files stands in for the disk, which a test cannot fill.
+/// A cap on the size of files, in blocks, stands in for the disk, which a test cannot fill.
+#[cfg(unix)]
+fn capped(blocks: u32) -> Command {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &format!(r#"trap '' XFSZ; ulimit -f {blocks}; exec "$@""#), "sh", BINARY]);
+    shell
+}
+
 #[cfg(unix)]
 #[test]
 fn a_write_that_the_disk_refuses_fails_and_loses_nothing() {
     let folder = tempfile::tempdir().unwrap();
     let data = ["--data".to_owned(), folder.path().to_str().unwrap().to_owned()];
-    let capped = ["-c", r#"trap '' XFSZ; ulimit -f 2000; exec "$@""#, "sh", BINARY, "serve"];
-    let (mut process, url) = braid_tests::spawn(Command::new("sh").args(capped).args(&data));
+    let (mut process, url) = braid_tests::spawn(capped(2000).arg("serve").args(&data));
     let ingest = |name: &str, padding: usize| {
         let path = folder.path().join(name);
         std::fs::write(&path, format!("-- {}\n{}", "x".repeat(padding), load("a", 1))).unwrap();
@@ -140,4 +147,17 @@ fn a_write_that_the_disk_refuses_fails_and_loses_nothing() {
     assert_eq!(run(&["check"], &data), "revision 2 is sound\n");
     let names = run(&["query", "{ flows { nodes { name } } }"], &data);
     assert!(names.contains("before.sql") && names.contains("after.sql") && !names.contains("long.sql"), "{names}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_disk_that_fills_after_the_commit_is_said_to_hold_the_write() {
+    let folder = tempfile::tempdir().unwrap();
+    let skipped: String = (0..3000).map(|number| format!(r#"{{ path: "{number:0900}.txt", text: "" }}"#)).collect();
+    let sound = r#"{ path: "a.sql", text: "INSERT INTO a SELECT id FROM b" }"#;
+    let request = format!("mutation {{ ingest(files: [{sound} {skipped}]) {{ revision }} }}");
+    std::fs::write(folder.path().join("request"), request).unwrap();
+    let refusal = crate::printed(capped(2000).args(["query", "--file", "request"]).current_dir(&folder));
+    assert!(refusal.contains("error: the files that could be read are stored, but not the list"), "{refusal}");
+    assert_eq!(braid(&folder, "check"), "revision 1 is sound\n");
 }

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use braid_formats::openlineage::{self, Name, Report, Run, RunDataset, RunState, posted, project};
 use braid_schema::Format;
-use braid_store::StoredFlow;
+use braid_store::{StoredFile, StoredFlow};
 
 use super::Receipt;
 use super::merge::{Delivery, Figures};
 use super::subject::Subject;
 use crate::error::Result;
+use crate::service::catalog::with_prefix;
 use crate::service::json::from_json;
 use crate::service::{Service, compute};
 
@@ -27,11 +28,17 @@ impl Service {
         self.learn_from(reports.iter().filter_map(of_job).collect()).await
     }
 
-    /// Reads the runs in those of these files that hold events, and in the files that are read together with them.
+    /// Follows an import of the files at these paths.
     pub async fn learn_from_files(self: &Arc<Self>, paths: Vec<String>) -> Result<()> {
+        let outcome = "the files are stored, but not the statistics of their runs, so import again";
+        self.learn_from_event_files(paths).await.map_err(|error| error.after(outcome))
+    }
+
+    /// Reads the runs in those of these files that hold events, and in the files that are read together with them.
+    async fn learn_from_event_files(self: &Arc<Self>, paths: Vec<String>) -> Result<()> {
         let mut folders = BTreeSet::new();
         for path in paths {
-            let holds_events = |it: &Arc<braid_store::StoredFile>| it.source.format == Format::Openlineage;
+            let holds_events = |it: &Arc<StoredFile>| it.source.format == Format::Openlineage;
             if self.catalog().files.get(path.as_str()).is_some_and(holds_events) {
                 folders.insert(project(&path).to_owned());
             }
@@ -40,7 +47,7 @@ impl Service {
             let (mut digests, mut flows) = (Vec::new(), BTreeMap::new());
             {
                 let catalog = self.catalog();
-                let files = crate::service::catalog::with_prefix(&catalog.files, &folder);
+                let files = with_prefix(&catalog.files, &folder);
                 for file in files.filter(|it| it.source.format == Format::Openlineage && project(&it.path) == folder) {
                     digests.push(file.source.text);
                     let part = |flow: Arc<StoredFlow>| Some((flow.name.get(flow.path.len() + 1..)?.to_owned(), flow));
@@ -71,7 +78,7 @@ impl Service {
             let (reports, _) = self.store.runs(path, None, horizon).await?;
             self.learn_from_reports(&reports.iter().map(|json| from_json(json)).collect::<Result<Vec<_>>>()?).await?;
         }
-        self.learn_from_files(paths).await
+        self.learn_from_event_files(paths).await
     }
 
     async fn learn_from(self: &Arc<Self>, runs: Vec<JobRun>) -> Result<()> {

@@ -100,7 +100,8 @@ impl Service {
                 Ok(settings)
             });
             let settings = written.await?.value;
-            service.forecast_again(false).await?;
+            let outcome = "the settings are stored, but not all forecasts follow them, so set them again";
+            service.forecast_again(false).await.map_err(|error| error.after(outcome))?;
             Ok(settings)
         };
         detach(changing).await?

@@ -40,7 +40,8 @@ impl Service {
     ) -> Result<(Revision, Vec<FileReport>)> {
         let files = compute(|_| recognize(uploads)).await?;
         let written = self.write(move |plan| plan.ingest(files, &tags)).await?;
-        self.remember_unread(&written.value).await?;
+        let outcome = "the files that could be read are stored, but not the list of the others, so import again";
+        self.remember_unread(&written.value).await.map_err(|error| error.after(outcome))?;
         Ok((written.revision, written.value))
     }
 

@@ -19,7 +19,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub(crate) use adoption::Adoption;
-use braid_store::{Event, StoredFlow, Topic, Write};
+use braid_store::{Event, Revision, StoreError, StoredFlow, Topic, Write};
 pub(crate) use ingest::{FileReport, ImportStatus};
 pub(super) use plan::Plan;
 pub(crate) use purge::Purged;
@@ -37,7 +37,7 @@ use crate::error::{Code, Error, Result};
 pub(super) struct Written<T> {
     pub value: T,
     pub event: Option<Event>,
-    pub revision: i32,
+    pub revision: Revision,
 }
 
 impl Service {
@@ -84,7 +84,7 @@ impl Service {
         self.catalog().activity.enter(Some(Stage::Storing));
         write.author = caller().and_then(|caller| caller.name);
         let storing = self.store.commit(&mut write, chrono::Utc::now()).await;
-        let event = storing.inspect_err(|error| tracing::error!(cause = error.to_string(), "a write failed"))?;
+        let event = storing.map_err(commit_failure)?;
         tracing::info!(revision = event.revision, author = event.author, summary = event.summary, "write");
         self.apply(&write, event.clone()).await?;
         Ok(Written { value, revision: event.revision, event: Some(event) })
@@ -128,5 +128,13 @@ impl Service {
             Ok((value, plan.write))
         });
         planning.await?
+    }
+}
+
+fn commit_failure(error: StoreError) -> Error {
+    tracing::error!(cause = error.to_string(), "a write failed");
+    match error {
+        StoreError::Full => Code::Unavailable.because(format!("{error}, so nothing was stored")),
+        error => error.into(),
     }
 }
