@@ -199,6 +199,7 @@ fn a_mistake_in_the_settings_is_named() {
         "entrypoints = []",
         "exclude = ['[a']",
         "[aliases]\nspend_v = 'nowhere'",
+        "[aliases]\nspend_v = 'spend_v'",
         "[aliases]\na.b = 'c'",
         "tests = ['tset']\n[variables]\nschema = 'a'\nshcema = 'b'",
         "exclude = [\"etl\\x.sql\"]",
@@ -216,7 +217,8 @@ fn a_mistake_in_the_settings_is_named() {
         exit 1
         error: the settings in my.toml: exclude: error parsing glob '[a': unclosed character class; missing ']'
         exit 1
-        error: the settings cannot be applied: no flow uses "nowhere": check it, or give its namespace
+        warning: In aliases, no flow uses "nowhere": check it, or give its namespace.
+        error: the settings cannot be applied: spend_v cannot be an alias of itself
         exit 1
         error: the settings in my.toml: line 2, column 1: a name with a dot in it needs quotes
         exit 1

@@ -50,14 +50,21 @@ pub(crate) fn read_loose(
 ) -> Result<Prepared> {
     let mut pile = Pile::of(files, dialect);
     let (aliases, naming): (Vec<_>, Vec<_>) = rules.into_iter().partition(|it| matches!(it, RuleChange::Alias { .. }));
-    let mut rules = settle(naming, &LineageIndex::default(), &Identity::default())?;
-    let idle = pile.idle(&rules);
+    let (mut index, no_rules) = (LineageIndex::default(), Identity::default());
+    let rules = naming.into_iter().map(|change| Ok(change.settle(&index, &[], &no_rules)?.0));
+    let mut rules = rules.collect::<Result<Vec<_>>>()?;
+    let mut idle = pile.idle(&rules);
     let mut subject = pile.read(identity(&rules)?, tick);
     // An alias is given by a name, which only the flows tie to a dataset.
     if !aliases.is_empty() {
-        let mut index = LineageIndex::default();
         subject.flows.drain(..).for_each(|flow| index.insert(flow.name, flow.model));
-        rules.extend(settle(aliases, &index, &subject.identity)?);
+        for alias in aliases {
+            match alias.settle(&index, &[], &subject.identity) {
+                Ok((rule, _)) => rules.push(rule),
+                Err(unused) if unused.code == Code::NotFound => idle.push(format!("In aliases, {}.", unused.message)),
+                Err(error) => return Err(error),
+            }
+        }
         drop(index);
         subject = pile.read(identity(&rules)?, &|| ());
     }
@@ -65,10 +72,6 @@ pub(crate) fn read_loose(
     let mut prepared = subject.prepare(settings)?;
     prepared.warnings.extend(idle);
     Ok(prepared)
-}
-
-fn settle(changes: Vec<RuleChange>, index: &LineageIndex, naming: &Identity) -> Result<Vec<IdentityRule>> {
-    changes.into_iter().map(|change| Ok(change.settle(index, &[], naming)?.0)).collect()
 }
 
 fn identity(rules: &[IdentityRule]) -> Result<Identity> {
