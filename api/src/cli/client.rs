@@ -45,6 +45,14 @@ pub(super) enum Client {
     Remote { url: String, token: Option<String> },
 }
 
+/// The flows that a user may have in mind with what is not the whole name of one.
+enum Likeness {
+    /// It is a short name of each, or the path of its file.
+    Meant(Vec<String>),
+    /// It is a part of each, or mistyped.
+    Near(Vec<String>),
+}
+
 impl Connection {
     /// For commands that go on without a repository, so that a mistyped name is not taken for an empty estate.
     pub async fn warn_if_new(&self) {
@@ -142,29 +150,53 @@ impl Client {
 
     /// The name of the flow that a user means by its name, the end of its name, or the path of its file on disk.
     pub async fn flow_name(&self, given: &str) -> Result<String> {
-        let query =
-            "query($name: String!) { flow(name: $name) { name } history(flow: $name, first: 0) { totalCount } }";
-        let known = self.ask(query, json!({ "name": given })).await?;
-        if !known["flow"].is_null() || known["history"]["totalCount"] != 0 {
+        if self.has_had_flow(given).await? {
             return Ok(given.to_owned());
         }
+        match self.flows_like(given).await? {
+            Likeness::Meant(mut names) if names.len() == 1 => Ok(names.remove(0)),
+            Likeness::Meant(names) => bail!("several flows answer to \"{given}\"{}", suggestions(names)),
+            Likeness::Near(names) => bail!("there is no flow \"{given}\"{}", suggestions(names)),
+        }
+    }
+
+    pub async fn optional_flow_name(&self, given: Option<&str>) -> Result<Option<String>> {
+        let Some(given) = given else { return Ok(None) };
+        self.flow_name(given).await.map(Some)
+    }
+
+    /// For what cannot be undone. A short name only gets the whole one as a suggestion.
+    pub async fn require_whole_flow_name(&self, given: &str) -> Result<()> {
+        if self.has_had_flow(given).await? {
+            return Ok(());
+        }
+        let (Likeness::Meant(names) | Likeness::Near(names)) = self.flows_like(given).await?;
+        bail!("there is no flow \"{given}\"{}", suggestions(names))
+    }
+
+    async fn has_had_flow(&self, name: &str) -> Result<bool> {
+        let query =
+            "query($name: String!) { flow(name: $name) { name } history(flow: $name, first: 0) { totalCount } }";
+        let known = self.ask(query, json!({ "name": name })).await?;
+        Ok(!known["flow"].is_null() || known["history"]["totalCount"] != 0)
+    }
+
+    async fn flows_like(&self, given: &str) -> Result<Likeness> {
         let flows = self.nodes("flows", "", "name").await?;
         let names = flows.iter().map(|flow| text(&flow["name"]));
         let path = format!("/{}", given.replace('\\', "/"));
-        let meant = |name: &&str| {
+        let is_meant = |name: &&str| {
             let name = format!("/{name}");
             name.ends_with(&path) || path.ends_with(&name) || name.ends_with(&format!("#{given}"))
         };
+        let meant: Vec<_> = names.clone().filter(is_meant).map(str::to_owned).collect();
+        if !meant.is_empty() {
+            return Ok(Likeness::Meant(meant));
+        }
         let lower = given.to_lowercase();
-        let (problem, candidates): (_, Vec<_>) = match names.clone().filter(meant).collect::<Vec<_>>()[..] {
-            [only] => return Ok(only.to_owned()),
-            [] => {
-                let holding: Vec<_> = names.clone().filter(|name| name.to_lowercase().contains(&lower)).collect();
-                ("there is no flow", if holding.is_empty() { nearest(given, names) } else { holding })
-            }
-            ref several => ("several flows answer to", several.to_vec()),
-        };
-        bail!("{problem} \"{given}\"{}", suggestions(candidates))
+        let holding: Vec<_> = names.clone().filter(|name| name.to_lowercase().contains(&lower)).collect();
+        let near = if holding.is_empty() { nearest(given, names) } else { holding };
+        Ok(Likeness::Near(near.into_iter().map(str::to_owned).collect()))
     }
 
     pub async fn close(self) -> Result<()> {

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::client::Connection;
 use super::estimate::duration;
+use super::finite::finite;
 use super::output::{list, print_json, say, table, text};
 use crate::service::count;
 
@@ -32,7 +33,7 @@ pub(super) struct Arguments {
     #[arg(long, requires = "what_if")]
     namespace: Option<String>,
     /// Suppose that all other inputs were this many times as large
-    #[arg(long, value_name = "FACTOR", default_value_t = 1.0)]
+    #[arg(long, value_name = "FACTOR", default_value_t = 1.0, value_parser = finite)]
     scale: f64,
     /// Print the answer as JSON
     #[arg(long)]

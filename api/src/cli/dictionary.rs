@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
@@ -151,8 +151,10 @@ async fn ask(client: &Client, command: &Command) -> Result<Value> {
             }
         }
         Command::Matches { flow, prefer, .. } => {
-            let variables = json!({ "name": client.flow_name(flow).await?, "prefer": prefer });
-            client.ask(MATCHES, variables).await?["flow"]["bpmn"].take()
+            let name = client.flow_name(flow).await?;
+            let mut answer = client.ask(MATCHES, json!({ "name": name, "prefer": prefer })).await?;
+            ensure!(!answer["flow"].is_null(), "there is no flow \"{name}\"");
+            answer["flow"]["bpmn"].take()
         }
     })
 }

@@ -46,10 +46,7 @@ pub(super) async fn run(
     let working = progress("comparing", None);
     let client = connection.open(false).await?;
     client.warn_if_none_chosen(prefix.as_deref(), tag.as_deref()).await?;
-    let flow = match flow {
-        Some(flow) => Some(client.flow_name(&flow).await?),
-        None => None,
-    };
+    let flow = client.optional_flow_name(flow.as_deref()).await?;
     let places = if json { i32::MAX } else { MAX_PLACES };
     let variables = json!({ "prefix": prefix, "tag": tag, "flow": flow, "first": first, "places": places });
     let found = &client.ask(QUERY, variables).await?["drift"];

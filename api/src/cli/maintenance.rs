@@ -67,6 +67,7 @@ pub(super) async fn purge(Purge { flow, remove, common: Arguments { json, connec
     let before =
         client.ask("query($name: String!) { viewer { role } flow(name: $name) { name } }", name.clone()).await?;
     ensure!(before["viewer"]["role"] == "ADMIN", "this takes an admin's token");
+    client.require_whole_flow_name(&flow).await?;
     if remove && !before["flow"].is_null() {
         client.ask("mutation($name: String!) { removeFlow(name: $name) { revision } }", name.clone()).await?;
     }

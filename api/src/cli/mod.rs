@@ -13,6 +13,7 @@ mod estimate;
 mod examples;
 mod exit;
 mod export;
+mod finite;
 mod generate;
 mod identity;
 mod ingest;

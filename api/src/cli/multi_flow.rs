@@ -126,10 +126,7 @@ async fn ask(client: &Client, command: &Command, json: bool) -> Result<Value> {
             (SET_OBJECTIVE, json!({ "name": write.name, "objective": objective, "version": write.expect_version }))
         }
         Command::Show(Show { name, requirement, version, .. }) => {
-            let flow = match requirement {
-                Some(flow) => Some(client.flow_name(flow).await?),
-                None => None,
-            };
+            let flow = client.optional_flow_name(requirement.as_deref()).await?;
             (SHOW, json!({ "name": name, "version": version, "flow": flow, "whole": flow.is_none() }))
         }
         Command::List(_) => ("{ it: multiFlowNames }", json!({})),

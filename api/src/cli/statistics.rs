@@ -10,6 +10,7 @@ use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
 use super::client::{Client, Connection};
+use super::finite::finite;
 use super::lineage::spell;
 use super::output::{list, print_json, progress, say, table, text, warn};
 use crate::service::count;
@@ -80,22 +81,22 @@ struct Settings {
     #[arg(long, value_parser = ["exponential", "moving", "weighted", "regression"], ignore_case = true)]
     method: Option<String>,
     /// The weight of a new run in the exponential average, 0.001 to 1
-    #[arg(long)]
+    #[arg(long, value_parser = finite)]
     alpha: Option<f64>,
     /// The most runs in the window of the other methods, 1 to 1000
     #[arg(long, value_name = "RUNS")]
     window_runs: Option<u32>,
     /// How far that window reaches back from the latest run. 0 removes the limit
-    #[arg(long, value_name = "SECONDS")]
+    #[arg(long, value_name = "SECONDS", value_parser = finite)]
     window_seconds: Option<f64>,
     /// The part by which each run lowers the stored probability of the second of two filters
-    #[arg(long)]
+    #[arg(long, value_parser = finite)]
     aging: Option<f64>,
     /// Whose formulas say how a step's time grows with its rows
     #[arg(long, value_parser = ["hashing", "nested-loop"], ignore_case = true)]
     engine: Option<String>,
     /// What it takes to start a parallel lane
-    #[arg(long, value_name = "SECONDS")]
+    #[arg(long, value_name = "SECONDS", value_parser = finite)]
     thread_start: Option<f64>,
     #[command(flatten)]
     output: Output,
@@ -133,10 +134,7 @@ async fn import(client: &Client, arguments: &Import) -> Result<Value> {
         shown(),
         encoding.name()
     );
-    let flow = match &arguments.flow {
-        Some(flow) => Some(client.flow_name(flow).await?),
-        None => None,
-    };
+    let flow = client.optional_flow_name(arguments.flow.as_deref()).await?;
     let variables = json!({
         "csv": csv, "flow": flow, "run": arguments.run, "decimal": arguments.decimal.as_deref().map(enum_value),
         "dayFirst": (arguments.day_first || arguments.month_first).then_some(arguments.day_first),

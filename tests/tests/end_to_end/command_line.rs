@@ -411,3 +411,13 @@ fn help_has_examples_and_shells_have_completions() {
         assert!(braid(&folder, &format!("completions {shell}")).contains("min-similarity"), "{shell}");
     }
 }
+
+#[test]
+fn a_number_that_json_cannot_carry_is_refused() {
+    let folder = workplace();
+    for command in ["statistics settings --window-seconds nan", "optimize settings --margin inf", "cost a --scale nan"]
+    {
+        let refusal = braid(&folder, command);
+        assert!(refusal.contains("this is no finite number") && refusal.ends_with("exit 2\n"), "{refusal}");
+    }
+}

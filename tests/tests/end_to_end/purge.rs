@@ -6,6 +6,7 @@ use braid_tests::Server;
 use expect_test::expect;
 use serde_json::{Value, json};
 
+use crate::command_line::{self, braid, workplace};
 use crate::fixtures::chains;
 use crate::{check, ingest, run, server};
 
@@ -91,4 +92,29 @@ fn a_text_that_other_flows_came_from_stays_until_they_are_purged_too() {
     check(&purge(&server, "two.graph#b"), expect!["[1] 4 [2] []"]);
     assert!(!holds(Path::new(server.data_folder()), "confidential"));
     assert_eq!(server.ask("{ check }"), json!([]));
+}
+
+#[test]
+fn a_short_name_erases_nothing_and_gets_the_whole_one() {
+    let folder = workplace();
+    braid(&folder, "ingest shop");
+    command_line::check(
+        &folder,
+        &[
+            "purge eu.sql --remove --yes",
+            "purge shop/loads/eu.sql --remove --yes",
+            "dictionary matches shop/loads/eu.sql",
+        ],
+        expect![[r#"
+            $ braid purge eu.sql --remove --yes
+            error: there is no flow "eu.sql"; did you mean one of these?
+              shop/loads/eu.sql
+            exit 1
+            $ braid purge shop/loads/eu.sql --remove --yes
+            erased 1 version of shop/loads/eu.sql
+            $ braid dictionary matches shop/loads/eu.sql
+            error: there is no flow "shop/loads/eu.sql"
+            exit 1
+        "#]],
+    );
 }

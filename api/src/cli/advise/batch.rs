@@ -4,7 +4,8 @@ use anyhow::Result;
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::{Common, DOUBTS, ask, duration, figure, finite, say_all, say_caveats};
+use super::{Common, DOUBTS, ask, duration, figure, say_all, say_caveats};
+use crate::cli::finite::finite;
 use crate::cli::output::{list, print_json, say, text};
 
 const DECLARED: &str = "$rate: Float!, $limit: Float!, $goal: BatchGoal!, $input: String, $keys: [String!], \

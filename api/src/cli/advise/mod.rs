@@ -79,15 +79,6 @@ async fn ask(
     Ok(answer["flow"]["advice"]["answer"].take())
 }
 
-/// JSON has no NaN or infinity, so the server could not refuse them by name.
-fn finite(text: &str) -> Result<f64, String> {
-    text.trim()
-        .parse()
-        .ok()
-        .filter(|number: &f64| number.is_finite())
-        .ok_or_else(|| "this is no finite number".to_owned())
-}
-
 /// To three digits, or whole.
 fn figure(value: &Value) -> String {
     match value.as_f64() {

@@ -4,7 +4,8 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::{Common, DOUBTS, ask, duration, figure, finite, say_caveats};
+use super::{Common, DOUBTS, ask, duration, figure, say_caveats};
+use crate::cli::finite::finite;
 use crate::cli::output::{list, print_json, progress, say, table, text};
 use crate::service::count;
 

@@ -7,6 +7,7 @@ use clap::{Args, Subcommand, ValueEnum};
 use serde_json::{Value, json};
 
 use super::client::{Client, Common};
+use super::finite::finite;
 use super::output::{list, print_json, progress};
 
 const ADOPTED: &str = "adopted { version from techniques reasons secondsBefore secondsAfter usesDefaults }";
@@ -73,13 +74,13 @@ enum Action {
         #[arg(long)]
         trigger: Option<Trigger>,
         /// Between two periodic optimizations
-        #[arg(long, value_name = "SECONDS")]
+        #[arg(long, value_name = "SECONDS", value_parser = finite)]
         period: Option<f64>,
         /// No condition is tested on a younger plan
-        #[arg(long, value_name = "SECONDS")]
+        #[arg(long, value_name = "SECONDS", value_parser = finite)]
         minimum_age: Option<f64>,
         /// The relative amount by which a condition must fail
-        #[arg(long)]
+        #[arg(long, value_parser = finite)]
         margin: Option<f64>,
         /// In how many runs in a row a condition must fail
         #[arg(long, value_name = "RUNS")]
@@ -95,10 +96,10 @@ enum Action {
         #[arg(long)]
         stages: bool,
         /// Watch the batches for this many messages a second
-        #[arg(long, requires = "latency_limit")]
+        #[arg(long, requires = "latency_limit", value_parser = finite)]
         rate: Option<f64>,
         /// The longest that a message may take
-        #[arg(long, value_name = "SECONDS", requires = "rate")]
+        #[arg(long, value_name = "SECONDS", requires = "rate", value_parser = finite)]
         latency_limit: Option<f64>,
         #[command(flatten)]
         common: Common,
@@ -193,20 +194,13 @@ async fn act(client: &Client, action: &Action) -> Result<Value> {
                 "query($flow: String, $first: Int!) {{ answer: reoptimizations(flow: $flow, first: $first) {{ totalCount nodes {{
                     number flow version at trigger searched kept changed secondsBefore secondsAfter plan conditions {{ {CONDITION} }} }} }} }}"
             );
-            let flow = match flow {
-                Some(flow) => Some(client.flow_name(flow).await?),
-                None => None,
-            };
+            let flow = client.optional_flow_name(flow.as_deref()).await?;
             (query, json!({ "flow": flow, "first": first }))
         }
         Action::Settings { trigger: None, period: None, minimum_age: None, margin: None, patience: None, .. } => {
             (format!("{{ answer: reoptimizationSettings {{ {SETTINGS} }} }}"), json!({}))
         }
         Action::Settings { trigger, period, minimum_age, margin, patience, .. } => {
-            ensure!(
-                [period, minimum_age, margin].into_iter().flatten().all(|it| it.is_finite()),
-                "give finite numbers"
-            );
             let query = format!(
                 "mutation($trigger: ReoptimizationTrigger, $period: Float, $age: Float, $margin: Float, $patience: Int) {{
                     answer: setReoptimization(trigger: $trigger, periodSeconds: $period, minimumAgeSeconds: $age, margin: $margin,
@@ -220,7 +214,6 @@ async fn act(client: &Client, action: &Action) -> Result<Value> {
             )
         }
         Action::Watch { flow, stages, rate, latency_limit, .. } => {
-            ensure!([rate, latency_limit].into_iter().flatten().all(|it| it.is_finite()), "give finite numbers");
             let query = "mutation($flow: String!, $stages: Boolean!, $rate: Float, $limit: Float) {
                 answer: watchAdvice(flow: $flow, stages: $stages, rate: $rate, latencyLimit: $limit) { name } }";
             let flow = client.flow_name(flow).await?;
