@@ -1,20 +1,16 @@
 //! Asks GraphQL questions of a server, or of a repository that this process opens.
 
-use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use async_graphql::{Request, Variables};
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
-use braid_schema::Limit;
 use clap::Args;
 use serde_json::{Value, json};
 
 use super::output::{list, suggestions, text, warn};
 use super::repository::{Repository, variable};
 use super::typos::nearest;
-use crate::graphql::{Api, Dialect};
+use crate::graphql::Api;
 use crate::service::{Caller, Service};
 
 #[derive(Args)]
@@ -110,6 +106,13 @@ impl Client {
             bail!("{}", text(&error["message"]));
         }
         response.get_mut("data").map(Value::take).context("the answer is not GraphQL")
+    }
+
+    /// Asks, and closes the client.
+    pub async fn ask_once(self, query: &str, variables: Value) -> Result<Value> {
+        let answer = self.ask(query, variables).await?;
+        self.close().await?;
+        Ok(answer)
     }
 
     /// Every node of a root list that takes a prefix.
@@ -219,19 +222,12 @@ fn post(url: &str, token: Option<String>, body: &Value) -> Result<Value> {
     response.body_mut().with_config().limit(u64::MAX).read_json().with_context(|| format!("HTTP {status}"))
 }
 
-/// A file on disk as a `FileInput` with this path.
-pub(super) fn file_input(file: &Path, path: &str, dialect: Option<Dialect>) -> Result<Value> {
-    let shown = || file.display().to_string();
-    let size = file.metadata().with_context(shown)?.len();
-    ensure!(
-        size <= Limit::FileBytes.get() as u64,
-        Limit::FileBytes.refusal(&format!("{} is larger than", shown()), "")
-    );
-    let bytes = BASE64_STANDARD.encode(std::fs::read(file).with_context(shown)?);
-    Ok(json!({ "path": path, "base64": bytes, "dialect": dialect.map(graphql_name) }))
-}
-
-/// An enum's value as GraphQL spells it.
+/// An enum's value as GraphQL spells it: `RunTime` is `RUN_TIME`.
 pub(super) fn graphql_name(variant: impl std::fmt::Debug) -> String {
-    format!("{variant:?}").to_uppercase()
+    let mut name = String::new();
+    for letter in format!("{variant:?}").chars() {
+        name.extend((letter.is_uppercase() && !name.is_empty()).then_some('_'));
+        name.push(letter.to_ascii_uppercase());
+    }
+    name
 }

@@ -8,7 +8,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::output::{conclude, progress};
-use super::repository::Repository;
+use super::repository::Direct;
 
 #[derive(Args)]
 pub(super) struct Backup {
@@ -16,7 +16,7 @@ pub(super) struct Backup {
     #[arg(value_name = "DIR")]
     folder: PathBuf,
     #[command(flatten)]
-    common: Common,
+    direct: Direct,
 }
 
 #[derive(Args)]
@@ -25,19 +25,10 @@ pub(super) struct Move {
     #[arg(long, value_name = "URL")]
     to: String,
     #[command(flatten)]
-    common: Common,
+    direct: Direct,
 }
 
-#[derive(Args)]
-struct Common {
-    /// Print the answer as JSON
-    #[arg(long)]
-    json: bool,
-    #[command(flatten)]
-    repository: Repository,
-}
-
-pub(super) async fn back_up(Backup { folder, common: Common { json, repository } }: Backup) -> Result<()> {
+pub(super) async fn back_up(Backup { folder, direct: Direct { json, repository } }: Backup) -> Result<()> {
     repository.warn_of_server()?;
     let working = progress("copying", None);
     repository.existing().await?.copy_to(&Location::folder(&folder)).await?;
@@ -46,7 +37,7 @@ pub(super) async fn back_up(Backup { folder, common: Common { json, repository }
 }
 
 /// By way of a copy, so that the backup keeps its format and may be read-only.
-pub(super) async fn restore(Backup { folder, common: Common { json, repository } }: Backup) -> Result<()> {
+pub(super) async fn restore(Backup { folder, direct: Direct { json, repository } }: Backup) -> Result<()> {
     repository.warn_of_server()?;
     let (backup, to, scratch) = (Location::folder(&folder), repository.location()?, tempfile::tempdir()?);
     ensure!(backup.exists().await?, "there is no backup at {backup}");
@@ -61,7 +52,7 @@ pub(super) async fn restore(Backup { folder, common: Common { json, repository }
     )
 }
 
-pub(super) async fn relocate(Move { to, common: Common { json, repository } }: Move) -> Result<()> {
+pub(super) async fn relocate(Move { to, direct: Direct { json, repository } }: Move) -> Result<()> {
     repository.warn_of_server()?;
     let (from, to) = (repository.existing().await?, repository.other(&to)?);
     let working = progress("moving", None);

@@ -4,10 +4,10 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::client::Connection;
+use super::client::Common;
 use super::estimate::duration;
 use super::finite::finite;
-use super::output::{list, print_json, say, table, text};
+use super::output::{list, number, print_json, say, table, text};
 use crate::service::count;
 
 const QUERY: &str = "query($name: String!, $version: Int, $whatIf: [WhatIfInput!]!, $scale: Float!) {
@@ -35,15 +35,12 @@ pub(super) struct Arguments {
     /// Suppose that all other inputs were this many times as large
     #[arg(long, value_name = "FACTOR", default_value_t = 1.0, value_parser = finite)]
     scale: f64,
-    /// Print the answer as JSON
-    #[arg(long)]
-    json: bool,
     #[command(flatten)]
-    connection: Connection,
+    common: Common,
 }
 
 pub(super) async fn run(
-    Arguments { name, version, what_if, namespace, scale, json, connection }: Arguments,
+    Arguments { name, version, what_if, namespace, scale, common: Common { json, connection } }: Arguments,
 ) -> Result<()> {
     let client = connection.open(false).await?;
     let name = client.flow_name(&name).await?;
@@ -88,7 +85,7 @@ fn summary(cost: &Value) -> Vec<(&'static str, String)> {
     let name = |step: &Value| text(&step["step"]["name"]).to_owned();
     let runs = match cost["carriedFromVersion"].as_i64() {
         Some(version) => format!("by the runs of version {version}"),
-        None => count(cost["runs"].as_u64().unwrap_or(0) as usize, "run"),
+        None => count(number(&cost["runs"]), "run"),
     };
     let mut lines = vec![
         ("Total work", format!("{} ({}, {runs})", duration(&cost["workSeconds"]), text(&cost["basis"]).to_lowercase())),

@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::client::Connection;
+use super::client::{Common, Connection};
 use super::lineage::{BLOCKERS, blocker, place, spell};
 use super::moment::{Moment, moment};
 use super::output::{list, print, print_json, progress, say, table, text};
@@ -36,11 +36,8 @@ pub(super) struct Listing {
     /// A revision, an RFC 3339 instant, or a day as YYYY-MM-DD, which means its end in UTC
     #[arg(long, value_name = "WHEN", value_parser = moment)]
     as_of: Option<Moment>,
-    /// Print the answer as JSON
-    #[arg(long)]
-    json: bool,
     #[command(flatten)]
-    connection: Connection,
+    common: Common,
 }
 
 #[derive(Args)]
@@ -129,7 +126,7 @@ fn objects(sheet: &str) -> Result<Value> {
 impl Listing {
     async fn list(self, field: &str, arguments: &str, selection: &str, show: fn(&[Value]) -> Result<()>) -> Result<()> {
         let working = progress("looking", None);
-        let client = self.connection.open(false).await?;
+        let client = self.common.connection.open(false).await?;
         let query = format!(
             "query($asOf: Int, $after: String) {{ page: {field}(asOf: $asOf, after: $after, {arguments}) {{
                 nodes {{ {selection} }} pageInfo {{ hasNextPage endCursor }} }} }}"
@@ -137,7 +134,7 @@ impl Listing {
         let nodes = client.pages(&query, json!({ "asOf": Moment::revision(self.as_of, &client).await? })).await?;
         client.close().await?;
         drop(working);
-        if self.json { print_json(&nodes.into()) } else { show(&nodes) }
+        if self.common.json { print_json(&nodes.into()) } else { show(&nodes) }
     }
 }
 

@@ -7,9 +7,9 @@ use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
 use super::client::{Client, Connection};
+use super::files::read_text;
 use super::moment::{Moment, moment};
-use super::output::{list, print, print_json, progress, say, suggestions, table, text, warn};
-use super::query::decode;
+use super::output::{drawn_names, list, print, print_json, progress, say, suggestions, table, text, warn};
 use crate::service::count;
 
 const FIND: &str = "query($pattern: String!, $prefix: String, $tag: String, $after: String) {
@@ -127,7 +127,7 @@ async fn ask(client: &Client, command: &Command) -> Result<Value> {
         Command::Show { as_of, entry } => named(client, *as_of, &entry.name).await?,
         Command::Set { file, .. } => {
             let shown = || file.display().to_string();
-            let json = decode(&std::fs::read(file).with_context(shown)?);
+            let json = read_text(file).with_context(shown)?;
             let query = "mutation($json: String!) { it: setDictionaryEntries(json: $json) { name origin } }";
             client.ask(query, json!({ "json": json })).await.with_context(shown)?["it"].take()
         }
@@ -212,9 +212,7 @@ fn show_matches(diagram: &Value) -> Result<()> {
             Some(parent) => format!("{form} in {parent}"),
             None => form,
         };
-        let mut names: Vec<_> =
-            list(&it["steps"]).iter().map(|step| step["origin"].as_str().unwrap_or(text(&step["name"]))).collect();
-        names.dedup();
+        let names = drawn_names(&it["steps"]);
         let more = if names.len() > MAX_NAMED { ", ..." } else { "" };
         [text(&it["id"]).to_owned(), drawn, names[..names.len().min(MAX_NAMED)].join(", ") + more]
     };

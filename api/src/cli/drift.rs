@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::client::Connection;
 use super::exit::trip_on_any;
-use super::output::{list, print_json, progress, say, text};
+use super::output::{list, number, print_json, progress, say, text};
 use crate::service::count;
 
 const QUERY: &str = "query($prefix: String, $tag: String, $flow: String, $first: Int!, $places: Int!) {
@@ -57,7 +57,7 @@ pub(super) async fn run(
 }
 
 fn show_all(found: &Value) -> Result<()> {
-    let (findings, total) = (list(&found["nodes"]), found["totalCount"].as_u64().unwrap_or(0) as usize);
+    let (findings, total) = (list(&found["nodes"]), number(&found["totalCount"]));
     findings.iter().try_for_each(show)?;
     match findings.len() < total {
         true => say(format!("{} of {}: raise --first for more.", findings.len(), count(total, "finding"))),

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::client::{Client, Connection, graphql_name};
 use super::exit::trip_on_any;
-use super::output::{list, print_json, progress, say, text};
+use super::output::{list, number, print_json, progress, say, shortened, text};
 use super::similar::{COMPARISON, rounded, show_cuts};
 use crate::graphql::{DuplicateKind, Format};
 use crate::service::count;
@@ -172,11 +172,11 @@ fn show_cluster(cluster: &Value, ignores_names: bool) -> Result<()> {
     say("")?;
     say(format!("{} {how}{}", total(members, "flow"), if ignores_names { ", names aside" } else { "" }))?;
     let parameters = list(&cluster["parameters"]);
-    for (parameter, number) in parameters.iter().take(MAX_SHOWN_PARAMETERS).zip(1..) {
+    for (parameter, ordinal) in parameters.iter().take(MAX_SHOWN_PARAMETERS).zip(1..) {
         let places = list(&parameter["places"]);
         let others =
             if places.len() > 1 { format!(", and {}", count(places.len() - 1, "other place")) } else { String::new() };
-        say(format!("  {number}: {}{others}", places.first().map_or("", text)))?;
+        say(format!("  {ordinal}: {}{others}", places.first().map_or("", text)))?;
     }
     if parameters.len() > MAX_SHOWN_PARAMETERS {
         say(format!("  and {}, which --json lists", count(parameters.len() - MAX_SHOWN_PARAMETERS, "more parameter")))?;
@@ -202,10 +202,7 @@ fn show_cluster(cluster: &Value, ignores_names: bool) -> Result<()> {
 }
 
 fn values(values: &Value) -> String {
-    let value = |(value, number): (&Value, u32)| {
-        let shown: String = text(value).chars().take(MAX_SHOWN_CHARS).collect();
-        format!("  {number}: {shown}{}", if shown.len() < text(value).len() { "…" } else { "" })
-    };
+    let value = |(value, ordinal): (&Value, u32)| format!("  {ordinal}: {}", shortened(text(value), MAX_SHOWN_CHARS));
     list(values).iter().take(MAX_SHOWN_PARAMETERS).zip(1..).map(value).collect()
 }
 
@@ -223,16 +220,12 @@ fn show_lines(lines: Vec<String>) -> Result<()> {
 }
 
 fn show_rest(flows: &Value) -> Result<()> {
-    match size(flows).saturating_sub(list(&flows["nodes"]).len()) {
+    match number(&flows["totalCount"]).saturating_sub(list(&flows["nodes"]).len()) {
         0 => Ok(()),
         rest => say(format!("  and {rest} more: raise --members")),
     }
 }
 
 fn total(connection: &Value, noun: &str) -> String {
-    count(size(connection), noun)
-}
-
-fn size(connection: &Value) -> usize {
-    connection["totalCount"].as_u64().unwrap_or(0) as usize
+    count(number(&connection["totalCount"]), noun)
 }

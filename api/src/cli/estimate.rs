@@ -7,7 +7,7 @@ use braid_analysis::cost::Statistics;
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::client::Connection;
+use super::client::Common;
 use super::lineage::spell;
 use super::output::{list, print_json, say, text};
 
@@ -23,14 +23,11 @@ pub(super) struct Arguments {
     /// NAME is that of a multi-flow
     #[arg(long)]
     multi_flow: bool,
-    /// Print the answer as JSON
-    #[arg(long)]
-    json: bool,
     #[command(flatten)]
-    connection: Connection,
+    common: Common,
 }
 
-pub(super) async fn run(Arguments { name, multi_flow, json, connection }: Arguments) -> Result<()> {
+pub(super) async fn run(Arguments { name, multi_flow, common: Common { json, connection } }: Arguments) -> Result<()> {
     let client = connection.open(false).await?;
     let (field, noun, name) = match multi_flow {
         true => ("multiFlow", "multi-flow", name),

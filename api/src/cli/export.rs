@@ -1,5 +1,6 @@
 //! `braid export`.
 
+use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -7,6 +8,7 @@ use clap::{Args, ValueEnum};
 use serde_json::{Value, json};
 
 use super::client::{Connection, graphql_name};
+use super::files::{is_in_the_way, write_with_folders};
 use super::output::{list, print, print_json, progress, say, text, warn};
 use crate::graphql::Dialect;
 
@@ -159,7 +161,7 @@ fn parameter(given: &str) -> Result<Value> {
 
 /// Writes nothing if a file is in the way, and never removes one.
 fn write_project(files: &[Value], folder: &Path, force: bool) -> Result<()> {
-    let mut planned = std::collections::BTreeMap::new();
+    let mut planned = BTreeMap::new();
     for file in files {
         let path = Path::new(text(&file["path"]));
         if !path.components().all(|part| matches!(part, Component::Normal(_))) {
@@ -167,10 +169,7 @@ fn write_project(files: &[Value], folder: &Path, force: bool) -> Result<()> {
         }
         planned.insert(folder.join(path), text(&file["text"]));
     }
-    let differs = |path: &Path, new: &str| {
-        path.symlink_metadata().is_ok() && std::fs::read(path).ok().is_none_or(|old| old != new.as_bytes())
-    };
-    let mut in_the_way = planned.iter().filter(|(path, new)| !force && differs(path, new));
+    let mut in_the_way = planned.iter().filter(|(path, new)| !force && is_in_the_way(path, new));
     if let Some((first, _)) = in_the_way.next() {
         let others = match in_the_way.count() {
             0 => String::new(),
@@ -178,10 +177,7 @@ fn write_project(files: &[Value], folder: &Path, force: bool) -> Result<()> {
         };
         bail!("the export would change {}{others}, so nothing was written; --force allows it", first.display());
     }
-    for (path, content) in &planned {
-        let folders = path.parent().map_or(Ok(()), std::fs::create_dir_all);
-        folders.and_then(|()| std::fs::write(path, content)).with_context(|| path.display().to_string())?;
-    }
+    planned.iter().try_for_each(|(path, content)| write_with_folders(path, content))?;
     let models = walkdir::WalkDir::new(folder.join("models")).sort_by_file_name().into_iter().flatten();
     for other in models.filter(|it| it.file_type().is_file() && !planned.contains_key(it.path())) {
         warn(format!("{} is no part of this export, and dbt will read it too", other.path().display()));

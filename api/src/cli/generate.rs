@@ -1,12 +1,12 @@
 //! `braid generate`.
 
-use std::fs;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
 use serde_json::json;
 
+use super::files::write_with_folders;
 use super::output::{conclude, progress};
 use crate::service::count;
 
@@ -30,9 +30,7 @@ pub(super) fn run(Arguments { flows, seed, out, json }: Arguments) -> Result<()>
     ensure!(!out.read_dir().is_ok_and(|mut entries| entries.next().is_some()), "{} is not empty", out.display());
     let working = progress("generating", None);
     for file in braid_seed::generate(flows as usize, seed).files {
-        let path = out.join(file.path);
-        let written = fs::create_dir_all(path.parent().unwrap_or(&out)).and_then(|()| fs::write(&path, file.text));
-        written.with_context(|| path.display().to_string())?;
+        write_with_folders(&out.join(file.path), &file.text)?;
     }
     drop(working);
     let line = format!("wrote {} to {}", count(flows as usize, "flow"), out.display());

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
-use super::client::Connection;
+use super::client::Common;
 use super::lineage::spell;
 use super::output::{list, print_json, progress, say, table, text, warn};
 use crate::service::count;
@@ -21,9 +21,9 @@ const SET: &str = "mutation($variables: [VariableRuleInput!]! = [], $connections
 #[derive(Subcommand)]
 pub(super) enum Command {
     /// List the rules.
-    List(Output),
+    List(Common),
     /// List the pairs of datasets that may be one.
-    Suggest(Output),
+    Suggest(Common),
     /// Give a variable in the names of datasets its value.
     Variable {
         name: String,
@@ -66,7 +66,7 @@ pub(super) enum Command {
         #[arg(long)]
         remove: bool,
         #[command(flatten)]
-        output: Output,
+        common: Common,
     },
 }
 
@@ -79,51 +79,46 @@ pub(super) struct Scoped {
     #[arg(long)]
     remove: bool,
     #[command(flatten)]
-    output: Output,
-}
-
-#[derive(Args)]
-pub(super) struct Output {
-    /// Print the answer as JSON
-    #[arg(long)]
-    json: bool,
-    #[command(flatten)]
-    connection: Connection,
+    common: Common,
 }
 
 pub(super) async fn run(command: Command) -> Result<()> {
-    let (variables, output) = match command {
-        Command::List(output) => return output.ask(LIST, json!({}), "identity", show_rules).await,
-        Command::Suggest(output) => return output.ask(SUGGEST, json!({}), "aliasSuggestions", show_suggestions).await,
-        Command::Variable { name, value, rule: Scoped { prefix, output, .. } } => {
-            (json!({ "variables": [{ "name": name, "value": value, "prefix": prefix }] }), output)
+    let (variables, common) = match command {
+        Command::List(common) => return answer(common, LIST, json!({}), "identity", show_rules).await,
+        Command::Suggest(common) => {
+            return answer(common, SUGGEST, json!({}), "aliasSuggestions", show_suggestions).await;
         }
-        Command::Connection { namespace, same_as, rule: Scoped { prefix, output, .. } } => {
-            (json!({ "connections": [{ "namespace": namespace, "sameAs": same_as, "prefix": prefix }] }), output)
+        Command::Variable { name, value, rule: Scoped { prefix, common, .. } } => {
+            (json!({ "variables": [{ "name": name, "value": value, "prefix": prefix }] }), common)
         }
-        Command::Schema { namespace, schema, rule: Scoped { prefix, output, .. } } => {
-            (json!({ "defaultSchemas": [{ "namespace": namespace, "schema": schema, "prefix": prefix }] }), output)
+        Command::Connection { namespace, same_as, rule: Scoped { prefix, common, .. } } => {
+            (json!({ "connections": [{ "namespace": namespace, "sameAs": same_as, "prefix": prefix }] }), common)
         }
-        Command::Alias { dataset, same_as, namespace, to_namespace, output, .. } => {
+        Command::Schema { namespace, schema, rule: Scoped { prefix, common, .. } } => {
+            (json!({ "defaultSchemas": [{ "namespace": namespace, "schema": schema, "prefix": prefix }] }), common)
+        }
+        Command::Alias { dataset, same_as, namespace, to_namespace, common, .. } => {
             let same_as = same_as.map(|name| json!({ "name": name, "namespace": to_namespace }));
             (
                 json!({ "aliases": [{ "dataset": { "name": dataset, "namespace": namespace }, "sameAs": same_as }] }),
-                output,
+                common,
             )
         }
     };
-    output.ask(SET, variables, "setIdentity", show_write).await
+    answer(common, SET, variables, "setIdentity", show_write).await
 }
 
-impl Output {
-    async fn ask(self, query: &str, variables: Value, field: &str, show: fn(&Value) -> Result<()>) -> Result<()> {
-        let working = progress("linking", None);
-        let client = self.connection.open(false).await?;
-        let answer = client.ask(query, variables).await?;
-        client.close().await?;
-        drop(working);
-        if self.json { print_json(&answer[field]) } else { show(&answer[field]) }
-    }
+async fn answer(
+    common: Common,
+    query: &str,
+    variables: Value,
+    field: &str,
+    show: fn(&Value) -> Result<()>,
+) -> Result<()> {
+    let working = progress("linking", None);
+    let answer = common.connection.open(false).await?.ask_once(query, variables).await?;
+    drop(working);
+    if common.json { print_json(&answer[field]) } else { show(&answer[field]) }
 }
 
 fn show_write(event: &Value) -> Result<()> {

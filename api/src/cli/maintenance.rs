@@ -4,18 +4,9 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::client::Connection;
+use super::client::Common;
 use super::output::{conclude, list, print_json, progress, say, text};
 use crate::service::count;
-
-#[derive(Args)]
-pub(super) struct Arguments {
-    /// Print the answer as JSON
-    #[arg(long)]
-    json: bool,
-    #[command(flatten)]
-    connection: Connection,
-}
 
 #[derive(Args)]
 pub(super) struct Purge {
@@ -28,14 +19,12 @@ pub(super) struct Purge {
     #[arg(long, required = true)]
     yes: bool,
     #[command(flatten)]
-    common: Arguments,
+    common: Common,
 }
 
-pub(super) async fn check(Arguments { json, connection }: Arguments) -> Result<()> {
+pub(super) async fn check(Common { json, connection }: Common) -> Result<()> {
     let working = progress("checking", None);
-    let client = connection.open(false).await?;
-    let answer = client.ask("{ revision problems: check }", json!({})).await?;
-    client.close().await?;
+    let answer = connection.open(false).await?.ask_once("{ revision problems: check }", json!({})).await?;
     drop(working);
     let problems = list(&answer["problems"]);
     match (json, problems.is_empty()) {
@@ -47,7 +36,7 @@ pub(super) async fn check(Arguments { json, connection }: Arguments) -> Result<(
     Ok(())
 }
 
-pub(super) async fn rebuild(Arguments { json, connection }: Arguments) -> Result<()> {
+pub(super) async fn rebuild(Common { json, connection }: Common) -> Result<()> {
     let working = progress("rebuilding", None);
     let client = connection.open(false).await?;
     let event = client.ask("mutation { rebuild { revision summary } }", json!({})).await?["rebuild"].take();
@@ -61,7 +50,7 @@ pub(super) async fn rebuild(Arguments { json, connection }: Arguments) -> Result
     conclude(json, &json!({ "revision": revision, "summary": event["summary"] }), line)
 }
 
-pub(super) async fn purge(Purge { flow, remove, common: Arguments { json, connection }, .. }: Purge) -> Result<()> {
+pub(super) async fn purge(Purge { flow, remove, common: Common { json, connection }, .. }: Purge) -> Result<()> {
     let working = progress("purging", None);
     let (client, name) = (connection.open(false).await?, json!({ "name": flow }));
     let before =

@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail};
 use clap::Args;
 use serde_json::{Value, json};
 
 use super::client::{Client, Connection};
+use super::files::{is_in_the_way, write_with_folders};
 use super::output::{list, print_json, progress, say, text, warn};
 use crate::service::{clean_path, count};
 
@@ -85,13 +86,8 @@ fn show_refusal(refusal: &Value) {
 fn write(files: &[Value], out: &Path, overwrite: bool) -> Result<()> {
     let files = files.iter().map(|file| Ok((out.join(clean_path(text(&file["path"]))?), text(&file["text"]))));
     let files = files.collect::<Result<Vec<_>>>()?;
-    for (path, text) in files.iter().filter(|(path, _)| !overwrite && path.symlink_metadata().is_ok()) {
-        let is_same = std::fs::read(path).is_ok_and(|there| there == text.as_bytes());
-        ensure!(is_same, "nothing was written, since {} exists: --overwrite replaces it", path.display());
+    if let Some((path, _)) = files.iter().find(|(path, text)| !overwrite && is_in_the_way(path, text)) {
+        bail!("nothing was written, since {} exists: --overwrite replaces it", path.display());
     }
-    for (path, text) in files {
-        let written = std::fs::create_dir_all(path.parent().unwrap_or(out)).and_then(|()| std::fs::write(&path, text));
-        written.with_context(|| path.display().to_string())?;
-    }
-    Ok(())
+    files.iter().try_for_each(|(path, text)| write_with_folders(path, text))
 }

@@ -13,6 +13,7 @@ mod estimate;
 mod examples;
 mod exit;
 mod export;
+mod files;
 mod finite;
 mod generate;
 mod identity;
@@ -127,9 +128,9 @@ enum Command {
     /// Copy the repository, history and all, to PostgreSQL or back.
     Move(copy::Move),
     /// Verify the database, and compare every flow and view with one that is made afresh.
-    Check(maintenance::Arguments),
+    Check(client::Common),
     /// Read every stored file again, and build the views afresh.
-    Rebuild(maintenance::Arguments),
+    Rebuild(client::Common),
     /// Erase a flow's earlier versions for good.
     Purge(maintenance::Purge),
     /// Make, list and revoke the tokens that guard a server.

@@ -1,11 +1,13 @@
 //! `braid multi-flow`.
 
+use std::collections::HashMap;
+
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
 use super::client::{Client, Common};
-use super::output::{list, print_json, progress, say, suggestions, text};
+use super::output::{list, number, print_json, progress, say, suggestions, text, words};
 use crate::graphql::Objective;
 use crate::service::count;
 
@@ -208,7 +210,7 @@ fn show(multi_flow: &Value) -> Result<()> {
     }
     list(&multi_flow["conflicts"]).iter().try_for_each(|it| say(format!("Conflict: {}", text(&it["message"]))))?;
     let steps = list(&multi_flow["steps"]);
-    let numbers: std::collections::HashMap<_, _> = steps.iter().map(|step| text(&step["id"])).zip(1_usize..).collect();
+    let numbers: HashMap<_, _> = steps.iter().map(|step| text(&step["id"])).zip(1_usize..).collect();
     let mut inputs = vec![Vec::new(); steps.len() + 1];
     for edge in list(&multi_flow["edges"]) {
         inputs[numbers[text(&edge["to"])]].push(numbers[text(&edge["from"])].to_string());
@@ -234,10 +236,5 @@ fn steps(number: &Value) -> String {
 }
 
 fn requirements(multi_flow: &Value) -> String {
-    count(multi_flow["requirementCount"].as_u64().unwrap_or(0) as usize, "requirement")
-}
-
-/// An enum's value as people write it.
-fn words(value: &Value) -> String {
-    text(value).to_lowercase().replace('_', " ")
+    count(number(&multi_flow["requirementCount"]), "requirement")
 }

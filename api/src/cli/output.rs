@@ -69,6 +69,27 @@ pub(super) fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
+/// The whole number at a place in an answer, or 0.
+pub(super) fn number(value: &Value) -> usize {
+    value.as_u64().unwrap_or(0) as usize
+}
+
+/// An enum's value as people write it.
+pub(super) fn words(value: &Value) -> String {
+    text(value).to_lowercase().replace('_', " ")
+}
+
+/// The names of steps as their file has them, where one may have become several.
+pub(super) fn drawn_names(steps: &Value) -> Vec<&str> {
+    let mut names: Vec<_> = list(steps).iter().map(|it| it["origin"].as_str().unwrap_or(text(&it["name"]))).collect();
+    names.dedup();
+    names
+}
+
+pub(super) fn shortened(line: &str, max_chars: usize) -> String {
+    line.char_indices().nth(max_chars).map_or_else(|| line.to_owned(), |(end, _)| format!("{}…", &line[..end]))
+}
+
 fn harmless(line: &str) -> String {
     line.chars().map(|it| if it.is_control() { it.escape_default().to_string() } else { it.to_string() }).collect()
 }

@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::client::Connection;
-use super::output::{list, print_json, progress, say, text};
-use super::query::decode;
+use super::client::Common;
+use super::files::read_text;
+use super::output::{list, number, print_json, progress, say, text};
 use crate::service::count;
 
 const QUERY: &str = "query($lifter: Lifter!, $name: String, $rules: [LifterRuleInput!], $prefix: String, $tag: String,
@@ -58,11 +58,8 @@ pub(super) struct Arguments {
     /// The most occurrences to list of each
     #[arg(long, value_name = "COUNT", default_value_t = 3)]
     occurrences: u16,
-    /// Print the answer as JSON
-    #[arg(long)]
-    json: bool,
     #[command(flatten)]
-    connection: Connection,
+    common: Common,
 }
 
 pub(super) async fn run(arguments: Arguments) -> Result<()> {
@@ -73,9 +70,9 @@ pub(super) async fn run(arguments: Arguments) -> Result<()> {
         base if base == "OPERATOR" || base == "SETTINGS" => (base, None),
         _ => ("OPERATOR".to_owned(), Some(&arguments.lifter)),
     };
-    anyhow::ensure!(name.is_none() || arguments.save_as.is_none(), "--save-as needs --lifter operator or settings");
+    ensure!(name.is_none() || arguments.save_as.is_none(), "--save-as needs --lifter operator or settings");
     let working = progress("mining", None);
-    let client = arguments.connection.open(false).await?;
+    let client = arguments.common.connection.open(false).await?;
     client.warn_if_none_chosen(arguments.prefix.as_deref(), arguments.tag.as_deref()).await?;
     if let Some(name) = &arguments.save_as {
         client.ask(SAVE, json!({ "name": name, "base": base, "rules": rules })).await?;
@@ -88,7 +85,7 @@ pub(super) async fn run(arguments: Arguments) -> Result<()> {
     let patterns = &client.ask(QUERY, variables).await?["patterns"];
     client.close().await?;
     drop(working);
-    if arguments.json {
+    if arguments.common.json {
         return print_json(patterns);
     }
     let (listed, total) = (list(&patterns["nodes"]), number(&patterns["totalCount"]));
@@ -108,7 +105,7 @@ pub(super) async fn run(arguments: Arguments) -> Result<()> {
 
 /// Kinds and aspects may be in any case.
 fn read_rules(path: &Path) -> Result<Value> {
-    let mut rules: Value = serde_json::from_str(&decode(&std::fs::read(path)?))?;
+    let mut rules: Value = serde_json::from_str(&read_text(path)?)?;
     let fields = rules.as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut).flatten();
     for (_, value) in fields.filter(|(key, _)| matches!(key.as_str(), "kind" | "compare")) {
         let names = if let Value::Array(names) = value { &mut names[..] } else { std::slice::from_mut(value) };
@@ -150,8 +147,4 @@ fn explain_cut(patterns: &Value) -> Result<()> {
     let unfinished = number(&patterns["unfinishedFlowCount"]);
     let more = if unfinished > names.len() { format!(" and {} more", unfinished - names.len()) } else { String::new() };
     say(format!("Missing patterns can occur only in {}{more}.", names.join(", ")))
-}
-
-fn number(value: &Value) -> usize {
-    value.as_u64().unwrap_or(0) as usize
 }

@@ -8,6 +8,7 @@ use clap::Args;
 use serde_json::{Map, Value};
 
 use super::client::Connection;
+use super::files::{decode, read_text};
 use super::output::{list, print_json, progress, text};
 
 #[derive(Args)]
@@ -31,7 +32,7 @@ pub(super) async fn run(Arguments { query, file, variables, connection, .. }: Ar
     let variables: Map<String, Value> = serde_json::from_str(&variables).context("--variables is not a JSON object")?;
     let query = match (query.filter(|query| query != "-"), file) {
         (Some(query), _) => query,
-        (None, Some(file)) => decode(&std::fs::read(&file).with_context(|| file.display().to_string())?),
+        (None, Some(file)) => read_text(&file).with_context(|| file.display().to_string())?,
         (None, None) => {
             let mut bytes = Vec::new();
             std::io::stdin().read_to_end(&mut bytes)?;
@@ -49,8 +50,4 @@ pub(super) async fn run(Arguments { query, file, variables, connection, .. }: Ar
         Some(error) => bail!("{}", text(&error["message"])),
         None => Ok(()),
     }
-}
-
-pub(super) fn decode(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }

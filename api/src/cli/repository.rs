@@ -24,6 +24,16 @@ pub(super) struct Repository {
     cache: PathBuf,
 }
 
+// The flags of the commands that no server can run. A doc comment would become their help.
+#[derive(Args)]
+pub(super) struct Direct {
+    /// Print the answer as JSON
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub repository: Repository,
+}
+
 impl Repository {
     pub fn has_flag(&self) -> bool {
         self.data.is_some() || self.database.is_some()

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::client::{Connection, graphql_name};
+use super::client::{Common, graphql_name};
 use super::lineage::spell;
 use super::output::{list, print_json, say, table, text};
 use crate::graphql::Storage;
@@ -25,14 +25,13 @@ pub(super) struct Arguments {
     /// How all these datasets are read, if not as the flows say: a table may be a view over a file
     #[arg(long, value_enum, ignore_case = true, requires = "counts")]
     storage: Option<Storage>,
-    /// Print the answer as JSON
-    #[arg(long)]
-    json: bool,
     #[command(flatten)]
-    connection: Connection,
+    common: Common,
 }
 
-pub(super) async fn run(Arguments { counts, namespace, storage, json, connection }: Arguments) -> Result<()> {
+pub(super) async fn run(
+    Arguments { counts, namespace, storage, common: Common { json, connection } }: Arguments,
+) -> Result<()> {
     let client = connection.open(false).await?;
     let mut datasets = Vec::new();
     if counts.is_empty() {

@@ -4,10 +4,10 @@ use anyhow::Result;
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::client::Connection;
+use super::client::{Connection, graphql_name};
 use super::estimate::{caveats, duration};
 use super::lineage::spell;
-use super::output::{list, print_json, progress, say, text};
+use super::output::{list, number, print_json, progress, say, text};
 use crate::graphql::SavingOrder;
 use crate::service::count;
 
@@ -34,18 +34,16 @@ pub(super) struct Arguments {
 }
 
 pub(super) async fn run(Arguments { order_by, first, json, connection }: Arguments) -> Result<()> {
-    let order = if order_by == SavingOrder::Steps { "STEPS" } else { "RUN_TIME" };
     let working = progress("merging", None);
-    let client = connection.open(false).await?;
-    let answer = client.ask(QUERY, json!({ "order": order, "first": first })).await?;
-    client.close().await?;
+    let variables = json!({ "order": graphql_name(order_by), "first": first });
+    let answer = connection.open(false).await?.ask_once(QUERY, variables).await?;
     drop(working);
     let savings = &answer["multiFlow"]["savings"];
     if json {
         return print_json(savings);
     }
     let groups = list(&savings["nodes"]);
-    let total = savings["totalCount"].as_u64().unwrap_or(0) as usize;
+    let total = number(&savings["totalCount"]);
     match total {
         0 => return say("No flows share work that is worth merging."),
         _ if total > groups.len() => {
@@ -60,7 +58,7 @@ pub(super) async fn run(Arguments { order_by, first, json, connection }: Argumen
 fn show(saving: &Value) -> Result<()> {
     let flows = list(&saving["flows"]);
     let sources: Vec<_> = list(&saving["sharedSources"]).iter().map(spell).collect();
-    let shared = count(saving["sharedSteps"].as_u64().unwrap_or(0) as usize, "step");
+    let shared = count(number(&saving["sharedSteps"]), "step");
     let time = match saving["savedSeconds"] == 0.0 {
         true => "no run time".to_owned(),
         false => format!("about {} of {}", duration(&saving["savedSeconds"]), duration(&saving["separateSeconds"])),

@@ -3,12 +3,11 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::client::{Client, Connection, graphql_name};
+use super::client::{Client, Connection};
+use super::files::{bytes_input, file_name};
 use super::output::{list, print_json, progress, say, text, warn};
 use crate::graphql::Dialect;
 
@@ -70,9 +69,7 @@ impl Arguments {
 
     async fn ask_draft(&self, client: &Client) -> Result<Value> {
         let bytes = std::fs::read(&self.flow).with_context(|| format!("cannot read {}", self.flow))?;
-        let path = Path::new(&self.flow).file_name().unwrap_or_default().to_string_lossy();
-        let file =
-            json!({ "path": path, "base64": BASE64_STANDARD.encode(bytes), "dialect": self.dialect.map(graphql_name) });
+        let file = bytes_input(&bytes, &file_name(Path::new(&self.flow)), self.dialect);
         let query = format!(
             "query($file: FileInput!) {{ draft(file: $file) {{ diagnostics {{ severity message }} flows {{ {} }} }} }}",
             self.selection()

@@ -9,10 +9,10 @@ use braid_schema::Limit;
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
-use super::client::{Client, Connection};
+use super::client::{Client, Common};
 use super::finite::finite;
 use super::lineage::spell;
-use super::output::{list, print_json, progress, say, table, text, warn};
+use super::output::{list, number, print_json, progress, say, table, text, warn};
 use crate::service::count;
 
 const IMPORT: &str = "mutation($csv: String!, $flow: String, $run: String, $decimal: DecimalMark, $dayFirst: Boolean,
@@ -38,7 +38,7 @@ enum Command {
     /// Record the runs in a CSV file, under headings such as flow,run,at,step,rows_in,rows_out,seconds.
     Import(Import),
     /// List the flows and datasets that have runs.
-    List(Output),
+    List(Common),
     /// Show or change how forecasts are made.
     Settings(Settings),
 }
@@ -72,7 +72,7 @@ struct Import {
     #[arg(long)]
     skip_invalid: bool,
     #[command(flatten)]
-    output: Output,
+    common: Common,
 }
 
 #[derive(Args)]
@@ -99,29 +99,20 @@ struct Settings {
     #[arg(long, value_name = "SECONDS", value_parser = finite)]
     thread_start: Option<f64>,
     #[command(flatten)]
-    output: Output,
-}
-
-#[derive(Args)]
-struct Output {
-    /// Print the answer as JSON
-    #[arg(long)]
-    json: bool,
-    #[command(flatten)]
-    connection: Connection,
+    common: Common,
 }
 
 pub(super) async fn run(Arguments { command }: Arguments) -> Result<()> {
-    let (Command::Import(Import { output, .. }) | Command::List(output) | Command::Settings(Settings { output, .. })) =
+    let (Command::Import(Import { common, .. }) | Command::List(common) | Command::Settings(Settings { common, .. })) =
         &command;
-    let client = output.connection.open(false).await?;
+    let client = common.connection.open(false).await?;
     let (answer, show): (_, fn(&Value) -> Result<()>) = match &command {
         Command::Import(arguments) => (import(&client, arguments).await, show_receipt),
         Command::List(_) => (measured(&client).await, show_measured),
         Command::Settings(arguments) => (settings(&client, arguments).await, show_settings),
     };
     client.close().await?;
-    if output.json { print_json(&answer?) } else { show(&answer?) }
+    if common.json { print_json(&answer?) } else { show(&answer?) }
 }
 
 async fn import(client: &Client, arguments: &Import) -> Result<Value> {
@@ -182,13 +173,12 @@ fn show_receipt(receipt: &Value) -> Result<()> {
             .iter()
             .for_each(|it| warn(format!("{kind}: {}: {}", text(&it["place"]), text(&it["message"]))));
     }
-    let number = |field: &str| receipt[field].as_u64().unwrap_or(0) as usize;
     say(format!(
         "Recorded {}, with {}. Known already: {}. Left out: {}.",
-        count(number("recorded"), "row"),
-        count(number("runs"), "new run"),
-        number("repeated"),
-        number("rejected")
+        count(number(&receipt["recorded"]), "row"),
+        count(number(&receipt["runs"]), "new run"),
+        number(&receipt["repeated"]),
+        number(&receipt["rejected"])
     ))
 }
 

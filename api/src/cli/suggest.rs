@@ -6,7 +6,8 @@ use anyhow::{Result, bail};
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::client::{Connection, file_input};
+use super::client::Common;
+use super::files::{file_input, file_name};
 use super::output::{list, print_json, progress, say, text};
 use crate::graphql::Dialect;
 
@@ -34,22 +35,18 @@ pub(super) struct Arguments {
     /// The most subflows to list, and the most next steps for each open end
     #[arg(long, value_name = "COUNT", default_value_t = 5)]
     first: u16,
-    /// Print the answer as JSON
-    #[arg(long)]
-    json: bool,
     #[command(flatten)]
-    connection: Connection,
+    common: Common,
 }
 
 pub(super) async fn run(
-    Arguments { file, path, dialect, min_support, first, json, connection }: Arguments,
+    Arguments { file, path, dialect, min_support, first, common: Common { json, connection } }: Arguments,
 ) -> Result<()> {
-    let path = path.unwrap_or_else(|| file.file_name().unwrap_or_default().to_string_lossy().into_owned());
+    let path = path.unwrap_or_else(|| file_name(&file));
     let input = file_input(&file, &path, dialect)?;
     let working = progress("looking", None);
-    let client = connection.open(false).await?;
-    let draft = &client.ask(QUERY, json!({ "file": input, "min": min_support, "first": first })).await?["draft"];
-    client.close().await?;
+    let variables = json!({ "file": input, "min": min_support, "first": first });
+    let draft = &connection.open(false).await?.ask_once(QUERY, variables).await?["draft"];
     drop(working);
     if list(&draft["flows"]).is_empty() {
         let problem = list(&draft["diagnostics"]).first().map_or("it holds no flow", |it| text(&it["message"]));

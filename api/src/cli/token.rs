@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::client::{Common, graphql_name};
 use super::output::{conclude, list, print_json, say, table, text, warn};
-use super::repository::Repository;
+use super::repository::Direct;
 use crate::graphql::Role;
 use crate::service::count;
 
@@ -33,13 +33,7 @@ pub(super) enum Command {
         common: Common,
     },
     /// Forget all tokens, so that a server on loopback takes none again. This needs the repository itself.
-    Reset {
-        /// Print the answer as JSON
-        #[arg(long)]
-        json: bool,
-        #[command(flatten)]
-        repository: Repository,
-    },
+    Reset(Direct),
 }
 
 pub(super) async fn run(command: Command) -> Result<()> {
@@ -49,7 +43,8 @@ pub(super) async fn run(command: Command) -> Result<()> {
             let query = format!(
                 "mutation($name: String!, $role: Role!) {{ it: createToken(name: $name, role: $role) {{ secret token {{ {FIELDS} }} }} }}"
             );
-            let made = common.ask(&query, json!({ "name": name, "role": graphql_name(role) }), true).await?;
+            let variables = json!({ "name": name, "role": graphql_name(role) });
+            let made = common.connection.open(true).await?.ask_once(&query, variables).await?["it"].take();
             conclude(common.json, &made, text(&made["secret"]))?;
             if !common.json {
                 warn("keep this token now: it is stored only as a hash");
@@ -57,7 +52,8 @@ pub(super) async fn run(command: Command) -> Result<()> {
             Ok(())
         }
         Command::List(common) => {
-            let tokens = common.ask(&format!("{{ it: tokens {{ {FIELDS} }} }}"), json!({}), false).await?;
+            let query = format!("{{ it: tokens {{ {FIELDS} }} }}");
+            let tokens = common.connection.open(false).await?.ask_once(&query, json!({})).await?["it"].take();
             let row =
                 |token: &Value| ["name", "role", "createdAt", "revokedAt"].map(|field| text(&token[field]).to_owned());
             match (common.json, list(&tokens)) {
@@ -68,24 +64,15 @@ pub(super) async fn run(command: Command) -> Result<()> {
         }
         Command::Revoke { name, common } => {
             let query = format!("mutation($name: String!) {{ it: revokeToken(name: $name) {{ {FIELDS} }} }}");
-            let token = common.ask(&query, json!({ "name": name }), false).await?;
-            conclude(common.json, &token, format!("revoked {name}"))
+            let answer = common.connection.open(false).await?.ask_once(&query, json!({ "name": name })).await?;
+            conclude(common.json, &answer["it"], format!("revoked {name}"))
         }
-        Command::Reset { json, repository } => {
+        Command::Reset(Direct { json, repository }) => {
             repository.warn_of_server()?;
             let store = Store::open(&repository.existing().await?).await?;
             let forgotten = store.forget_tokens().await? as usize;
             store.close().await?;
             conclude(json, &json!({ "forgotten": forgotten }), format!("forgot {}", count(forgotten, "token")))
         }
-    }
-}
-
-impl Common {
-    async fn ask(&self, query: &str, variables: Value, create: bool) -> Result<Value> {
-        let client = self.connection.open(create).await?;
-        let answer = client.ask(query, variables).await?["it"].take();
-        client.close().await?;
-        Ok(answer)
     }
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::{Common, DOUBTS, ask, duration, figure, say_all, say_caveats};
+use super::{DOUBTS, Simulated, ask, duration, figure, say_all, say_caveats};
 use crate::cli::finite::finite;
 use crate::cli::output::{list, print_json, say, text};
 
@@ -43,11 +43,12 @@ pub(super) struct Arguments {
     #[arg(long)]
     unordered: bool,
     #[command(flatten)]
-    common: Common,
+    shared: Simulated,
 }
 
 pub(super) async fn run(arguments: Arguments) -> Result<()> {
-    let Arguments { name, rate, latency_limit, input, key, distinct, common, .. } = &arguments;
+    let Arguments { name, rate, latency_limit, input, key, distinct, shared: Simulated { seed, common }, .. } =
+        &arguments;
     let field = format!(
         "batching(rate: $rate, latencyLimit: $limit, goal: $goal, input: $input, keys: $keys, distinct: $distinct, cost: $cost) {{
             verdict warnings notes basis {DOUBTS} input {{ id name }} keys {{ column kind distinctValues assumed }} partitions
@@ -61,7 +62,7 @@ pub(super) async fn run(arguments: Arguments) -> Result<()> {
     let variables = json!({
         "rate": rate, "limit": latency_limit, "goal": if arguments.least_work { "LEAST_WORK" } else { "LEAST_LATENCY" },
         "input": input, "keys": Some(key).filter(|keys| !keys.is_empty()), "distinct": distinct, "cost": cost,
-        "ordered": !arguments.unordered, "seed": common.seed,
+        "ordered": !arguments.unordered, "seed": seed,
     });
     let batching = ask(&common.connection, name, (DECLARED, &field), variables).await?;
     if common.json {

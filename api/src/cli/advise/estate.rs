@@ -4,8 +4,8 @@ use anyhow::Result;
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::{Common, DOUBTS, LINKS, SIMULATED_RUNS, awaited, doubts_of, duration, say_all, say_caveats, say_times};
-use crate::cli::output::{list, print_json, progress, say, table, text};
+use super::{DOUBTS, LINKS, SIMULATED_RUNS, Simulated, awaited, doubts_of, duration, say_all, say_caveats, say_times};
+use crate::cli::output::{list, number, print_json, progress, say, table, text};
 use crate::service::count;
 
 const DECLARED: &str = "$cores: Int!, $prefix: String, $tag: String";
@@ -26,10 +26,12 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "COUNT")]
     first: Option<usize>,
     #[command(flatten)]
-    common: Common,
+    shared: Simulated,
 }
 
-pub(super) async fn run(Arguments { cores, prefix, tag, first, common }: Arguments) -> Result<()> {
+pub(super) async fn run(
+    Arguments { cores, prefix, tag, first, shared: Simulated { seed, common } }: Arguments,
+) -> Result<()> {
     let first = first.unwrap_or(if common.json { usize::MAX } else { 100 });
     let working = progress("scheduling", None);
     let client = common.connection.open(false).await?;
@@ -42,9 +44,9 @@ pub(super) async fn run(Arguments { cores, prefix, tag, first, common }: Argumen
         "query({DECLARED}, $after: String) {{ {FIELD} {{ jobs(after: $after) {{ pageInfo {{ endCursor }}
             nodes {{ flow {{ name }} wave core start end measured critical {DOUBTS} {LINKS} }} }} }} }}"
     );
-    let mut variables = json!({ "cores": cores, "prefix": prefix, "tag": tag, "seed": common.seed });
+    let mut variables = json!({ "cores": cores, "prefix": prefix, "tag": tag, "seed": seed });
     let mut schedule = client.ask(&summary, variables.clone()).await?["estateSchedule"].take();
-    let (total, mut jobs) = (schedule["jobs"]["totalCount"].as_u64().unwrap_or(0) as usize, Vec::new());
+    let (total, mut jobs) = (number(&schedule["jobs"]["totalCount"]), Vec::new());
     while jobs.len() < first.min(total) {
         let page = &client.ask(&page, variables.clone()).await?["estateSchedule"]["jobs"];
         jobs.extend(list(&page["nodes"]).iter().take(first - jobs.len()).cloned());
@@ -64,7 +66,7 @@ pub(super) async fn run(Arguments { cores, prefix, tag, first, common }: Argumen
     }
     table([">wave", ">start", ">end", ">core", "job", "waits for"], jobs.iter().map(row))?;
     let shown = if jobs.len() < total { format!("The first {} of ", jobs.len()) } else { String::new() };
-    let waves = count(schedule["waves"].as_u64().unwrap_or(0) as usize, "wave");
+    let waves = count(number(&schedule["waves"]), "wave");
     say("")?;
     say(format!("{shown}{} in {waves}. Those with * lie on the longest path.", count(total, "job")))?;
     say_times(&schedule, cores)?;

@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use clap::{Args, Subcommand};
 use serde_json::Value;
 
-use super::client::Connection;
+use super::client::{Common, Connection};
 use super::lineage::spell;
 use super::output::{list, progress, say, text};
 
@@ -39,15 +39,12 @@ enum Command {
 }
 
 #[derive(Args)]
-struct Common {
+struct Simulated {
     /// Seeds the simulation
     #[arg(long, default_value_t = 1)]
     seed: i32,
-    /// Print the answer as JSON
-    #[arg(long)]
-    json: bool,
     #[command(flatten)]
-    connection: Connection,
+    common: Common,
 }
 
 pub(super) async fn run(Arguments { command }: Arguments) -> Result<()> {

@@ -4,9 +4,9 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::{Common, DOUBTS, ask, duration, figure, say_caveats};
+use super::{DOUBTS, Simulated, ask, duration, figure, say_caveats};
 use crate::cli::finite::finite;
-use crate::cli::output::{list, print_json, progress, say, table, text};
+use crate::cli::output::{list, number, print_json, progress, say, table, text};
 use crate::service::count;
 
 const DECLARED: &str = "$threads: Int, $messages: Int!, $slack: Float!, $exhaustive: Boolean!, \
@@ -44,11 +44,12 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "SECONDS", default_value_t = 300.0, value_parser = finite, requires = "running")]
     period: f64,
     #[command(flatten)]
-    common: Common,
+    shared: Simulated,
 }
 
 pub(super) async fn run(arguments: Arguments) -> Result<()> {
-    let Arguments { names, threads, rate, slack, messages, exhaustive, running, queued, period, common } = &arguments;
+    let Arguments { names, threads, rate, slack, messages, exhaustive, running, queued, period, shared } = &arguments;
+    let Simulated { seed, common } = shared;
     ensure!(rate.len() <= 1 || rate.len() == names.len(), "give one --rate, or one for each flow");
     let [name] = &names[..] else { return share(&arguments).await };
     let field = format!(
@@ -58,7 +59,7 @@ pub(super) async fn run(arguments: Arguments) -> Result<()> {
     let variables = json!({
         "threads": threads, "messages": messages.unwrap_or(1000), "slack": slack, "exhaustive": exhaustive,
         "isRunning": !running.is_empty(), "running": running, "queued": queued, "rate": rate.first().unwrap_or(&1.0),
-        "period": period, "seed": common.seed,
+        "period": period, "seed": seed,
     });
     let pipeline = ask(&common.connection, name, (DECLARED, &field), variables).await?;
     if common.json {
@@ -80,7 +81,8 @@ pub(super) async fn run(arguments: Arguments) -> Result<()> {
 }
 
 async fn share(arguments: &Arguments) -> Result<()> {
-    let Arguments { names, threads, rate, slack, messages, exhaustive, running, common, .. } = arguments;
+    let Arguments { names, threads, rate, slack, messages, exhaustive, running, shared, .. } = arguments;
+    let Simulated { seed, common } = shared;
     ensure!(
         messages.is_none() && !exhaustive && running.is_empty(),
         "--messages, --exhaustive and --running are for one flow"
@@ -99,7 +101,7 @@ async fn share(arguments: &Arguments) -> Result<()> {
                 flow {{ name }} load quota threads overloaded pipeline {{ {} }} }} }}",
         fields()
     );
-    let variables = json!({ "flows": flows, "threads": threads, "slack": slack, "seed": common.seed });
+    let variables = json!({ "flows": flows, "threads": threads, "slack": slack, "seed": seed });
     let shares = client.ask(&query, variables).await?["sharedPipelines"].take();
     client.close().await?;
     drop(working);
@@ -107,7 +109,7 @@ async fn share(arguments: &Arguments) -> Result<()> {
         return print_json(&shares);
     }
     for share in list(&shares) {
-        let threads = count(share["threads"].as_u64().unwrap_or(0) as usize, "thread");
+        let threads = count(number(&share["threads"]), "thread");
         let overload = if share["overloaded"] == true { " Overload: its queue grows." } else { "" };
         say(format!(
             "{} gets {threads} for a load of {}.{overload}",
@@ -134,16 +136,16 @@ fn show(pipeline: &Value, messages: i32) -> Result<()> {
         return say(format!("No pipeline applies: {reason}."));
     }
     let operator = |place: &Value| {
-        let operator = &pipeline["operators"][place.as_u64().unwrap_or(0) as usize];
+        let operator = &pipeline["operators"][number(place)];
         if operator["kind"] == "STEPS" {
             text(&operator["name"]).to_owned()
         } else {
             format!("<{}>", text(&operator["kind"]))
         }
     };
-    let row = |(stage, number): (&Value, usize)| {
+    let row = |(stage, ordinal): (&Value, usize)| {
         let time = duration(&stage["seconds"]) + if stage["bottleneck"] == true { " *" } else { "  " };
-        [number.to_string(), time, list(&stage["operators"]).iter().map(operator).collect::<Vec<_>>().join(", ")]
+        [ordinal.to_string(), time, list(&stage["operators"]).iter().map(operator).collect::<Vec<_>>().join(", ")]
     };
     table([">stage", ">time", "steps"], list(&pipeline["stages"]).iter().zip(1..).map(row))?;
     let [seconds, serial] = ["seconds", "serialSeconds"].map(|it| duration(&pipeline[it]));

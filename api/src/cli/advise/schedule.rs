@@ -4,7 +4,9 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 use serde_json::{Value, json};
 
-use super::{Common, DOUBTS, LINKS, SIMULATED_RUNS, ask, doubts_of, duration, figure, say_all, say_caveats, say_times};
+use super::{
+    DOUBTS, LINKS, SIMULATED_RUNS, Simulated, ask, doubts_of, duration, figure, say_all, say_caveats, say_times,
+};
 use crate::cli::client::graphql_name;
 use crate::cli::output::{list, print_json, say, text};
 
@@ -34,7 +36,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "COUNT", default_value_t = 10)]
     rounds: i32,
     #[command(flatten)]
-    common: Common,
+    shared: Simulated,
 }
 
 #[derive(ValueEnum, Debug, Clone, Copy)]
@@ -44,7 +46,8 @@ enum Grain {
 }
 
 pub(super) async fn run(arguments: Arguments) -> Result<()> {
-    let Arguments { name, cores, threads, reorder, grain, critical_path_only, rounds, common } = arguments;
+    let Arguments { name, cores, threads, reorder, grain, critical_path_only, rounds, shared } = arguments;
+    let Simulated { seed, common } = shared;
     let field = format!(
         "schedule(cores: $cores, threads: $threads, keepOrder: $keepOrder, grain: $grain, criticalPathOnly: $critical, \
             rounds: $rounds) {{
@@ -55,7 +58,7 @@ pub(super) async fn run(arguments: Arguments) -> Result<()> {
     );
     let variables = json!({
         "cores": cores, "threads": threads, "keepOrder": !reorder, "grain": grain.map(graphql_name),
-        "critical": critical_path_only, "rounds": rounds, "seed": common.seed,
+        "critical": critical_path_only, "rounds": rounds, "seed": seed,
     });
     let schedule = ask(&common.connection, &name, (DECLARED, &field), variables).await?;
     if common.json {

@@ -4,19 +4,18 @@ mod build_output;
 pub(super) mod collect;
 mod report;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use braid_formats::Unreadable;
 use braid_schema::Diagnostic;
 use clap::Args;
 use collect::{Found, Root};
 use serde_json::{Value, json};
 
-use super::client::{Client, Connection, graphql_name};
+use super::client::{Client, Connection};
+use super::files::bytes_input;
 use super::output::{list, print_json, progress, text};
 use crate::graphql::Dialect;
 use crate::service::{SUBFLOW_FOLDER, count, zip_folder};
@@ -136,8 +135,7 @@ impl Import<'_> {
             self.flush().await?;
         }
         self.batch_bytes += bytes.len() + path.len();
-        let dialect = self.arguments.dialect.map(graphql_name);
-        self.batch.push(json!({ "path": path, "base64": BASE64_STANDARD.encode(bytes), "dialect": dialect }));
+        self.batch.push(bytes_input(&bytes, &path, self.arguments.dialect));
         Ok(())
     }
 
@@ -166,7 +164,7 @@ impl Import<'_> {
         let is_gone = |path: &&str| {
             !present.contains(path) && !path.match_indices('/').any(|(at, _)| unseen.contains(&path[..at]))
         };
-        let mut gone = std::collections::BTreeSet::new();
+        let mut gone = BTreeSet::new();
         let unread = self.reports.iter().filter(|report| report["status"] == "FAILED" || report["status"] == "SKIPPED");
         let unread: Vec<_> = unread.map(|report| &report["path"]).collect();
         for prefix in prefixes {

@@ -8,8 +8,9 @@ use serde_json::{Value, json};
 
 use super::show::{BLOCKERS, blocker, column, spell};
 use super::{Arguments, show};
-use crate::cli::client::{Client, file_input};
+use crate::cli::client::Client;
 use crate::cli::exit::Tripped;
+use crate::cli::files::{file_input, file_name};
 use crate::cli::output::{list, say, suggestions, text, warn};
 use crate::service::count;
 
@@ -75,7 +76,7 @@ fn stored_path(file: &Path, stored: &[&str]) -> Result<String> {
     let shared = |path: &&str| path.rsplit('/').zip(on_disk.rsplit('/')).take_while(|(a, b)| a == b).count();
     let longest = stored.iter().map(shared).max().unwrap_or(0).max(1);
     match stored.iter().filter(|path| shared(path) == longest).collect::<Vec<_>>()[..] {
-        [] => Ok(file.file_name().unwrap_or_default().to_string_lossy().into_owned()),
+        [] => Ok(file_name(file)),
         [only] => Ok((*only).to_owned()),
         ref several => bail!("{} may replace several files, so give --as{}", file.display(), suggestions(several)),
     }

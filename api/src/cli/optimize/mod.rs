@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand, ValueEnum};
 use serde_json::{Value, json};
 
-use super::client::{Client, Common};
+use super::client::{Client, Common, graphql_name};
 use super::finite::finite;
 use super::output::{list, print_json, progress};
 
@@ -106,7 +106,7 @@ enum Action {
     },
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Debug, Clone, Copy, ValueEnum)]
 enum Trigger {
     OnDemand,
     Periodic,
@@ -206,8 +206,7 @@ async fn act(client: &Client, action: &Action) -> Result<Value> {
                     answer: setReoptimization(trigger: $trigger, periodSeconds: $period, minimumAgeSeconds: $age, margin: $margin,
                         patience: $patience) {{ {SETTINGS} }} }}"
             );
-            let trigger =
-                trigger.and_then(|it| it.to_possible_value()).map(|it| it.get_name().to_uppercase().replace('-', "_"));
+            let trigger = trigger.map(graphql_name);
             (
                 query,
                 json!({ "trigger": trigger, "period": period, "age": minimum_age, "margin": margin, "patience": patience }),

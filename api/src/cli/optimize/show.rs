@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use crate::cli::estimate::duration;
-use crate::cli::output::{list, say, table, text};
+use crate::cli::output::{list, say, table, text, words};
 
 pub(super) fn optimization(flow: &Value) -> Result<()> {
     let found = &flow["optimization"];
@@ -133,8 +133,4 @@ fn change(before: &Value, after: &Value) -> String {
     let saved = before.as_f64().zip(after.as_f64()).filter(|it| it.0 > 0.0).map_or(0.0, |(old, new)| 1.0 - new / old);
     let digits = usize::from(saved < 0.1);
     format!("{} -> {} (-{:.digits$}%)", duration(before), duration(after), saved.max(0.0) * 100.0)
-}
-
-fn words(value: &Value) -> String {
-    text(value).to_lowercase().replace('_', " ")
 }

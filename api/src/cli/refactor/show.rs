@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::cli::output::{list, say, text};
+use crate::cli::output::{drawn_names, list, number, say, shortened, text};
 use crate::service::count;
 
 /// The most characters of a line that lists steps or arguments.
@@ -74,7 +74,8 @@ pub(super) fn preview(preview: &Value) -> Result<()> {
         preview["saving"]
     ))?;
     for step in list(&subflow["steps"]) {
-        say(format!("  {}", shortened(format!("{}: {}", text(&step["name"]), text(&step["meaning"])))))?;
+        let line = format!("{}: {}", text(&step["name"]), text(&step["meaning"]));
+        say(format!("  {}", shortened(&line, MAX_LINE_CHARS)))?;
     }
     for caller in list(&preview["callers"]["nodes"]) {
         let before = &caller["before"];
@@ -123,10 +124,7 @@ fn headline(candidate: &Value) -> String {
 
 fn occurrences(page: &Value) -> Result<()> {
     if let Some(first) = list(&page["nodes"]).first() {
-        let mut names: Vec<_> =
-            list(&first["steps"]).iter().map(|it| it["origin"].as_str().unwrap_or(text(&it["name"]))).collect();
-        names.dedup();
-        say(format!("  steps  {}", shortened(names.join(", "))))?;
+        say(format!("  steps  {}", shortened(&drawn_names(&first["steps"]).join(", "), MAX_LINE_CHARS)))?;
     }
     for it in list(&page["nodes"]) {
         say(format!("  {}. {}{}", it["number"], text(&it["flow"]["name"]), arguments(&it["arguments"])))?;
@@ -137,7 +135,7 @@ fn occurrences(page: &Value) -> Result<()> {
 fn arguments(arguments: &Value) -> String {
     let pairs: Vec<_> =
         list(arguments).iter().map(|it| format!("{} = {}", text(&it["parameter"]), text(&it["value"]))).collect();
-    if pairs.is_empty() { String::new() } else { format!(" with {}", shortened(pairs.join(", "))) }
+    if pairs.is_empty() { String::new() } else { format!(" with {}", shortened(&pairs.join(", "), MAX_LINE_CHARS)) }
 }
 
 /// Says how much of a list is not shown, and which flag shows more.
@@ -147,12 +145,4 @@ fn rest(page: &Value, indent: &str, noun: &str, flag: &str) -> Result<()> {
         (more, "") => say(format!("{indent}and {}", count(more, &format!("more {noun}")))),
         (more, _) => say(format!("{indent}and {}: raise {flag}", count(more, &format!("more {noun}")))),
     }
-}
-
-fn shortened(line: String) -> String {
-    line.char_indices().nth(MAX_LINE_CHARS).map_or_else(|| line.clone(), |(end, _)| format!("{}…", &line[..end]))
-}
-
-fn number(value: &Value) -> usize {
-    value.as_u64().unwrap_or(0) as usize
 }
