@@ -42,7 +42,8 @@ impl Location {
         })?;
         // SQLite does not wait for the disk after `VACUUM INTO`.
         let syncing = fs::File::options().write(true).open(&part.file).and_then(|file| file.sync_all());
-        syncing.and_then(|()| fs::rename(&part.file, &to.file)).map_err(StoreError::io(&to.file))?;
+        let renaming = syncing.and_then(|()| fs::rename(&part.file, &to.file));
+        renaming.inspect_err(|_| discard()).map_err(StoreError::io(&to.file))?;
         // The new name must outlast a power cut too. Not every system lets a folder be synced.
         _ = fs::File::open(to.parent()).and_then(|folder| folder.sync_all());
         Ok(source.close().await?)

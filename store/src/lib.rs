@@ -1,8 +1,8 @@
 //! Braid's database, its event log and its search index. Only this crate knows sea-orm and tantivy.
 //!
-//! Nothing is overwritten, and only a purge erases. A row holds from the revision in `since` to just before that in `until`, so every earlier
-//! state of the estate can be read back. Runs and what they measured have logs of their own, in which an entry grows
-//! with the reports of its run.
+//! Nothing is overwritten, and only a purge erases. A row holds from the revision in `since` to just before that in
+//! `until`, so every earlier state of the estate can be read back. Runs and what they measured have logs of their own,
+//! in which an entry grows with the reports of its run.
 
 mod bulk;
 mod copy;

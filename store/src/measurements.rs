@@ -1,12 +1,12 @@
 //! The log of what runs measured, and the forecasts that follow from it. It takes no revisions.
 
 use sea_orm::sea_query::OnConflict;
-use sea_orm::{ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder, QuerySelect};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
 
 use crate::entity::forecast;
 use crate::entity::measurement::{self, Column};
 use crate::follow::{FORECASTS, count_change};
-use crate::write::chunks;
+use crate::write::{chunks, upsert};
 use crate::{Store, StoreError};
 
 /// What one run measured of one flow or dataset.
@@ -35,23 +35,22 @@ pub struct Forecast {
 impl Store {
     /// Puts all on disk or none, each in place of the one with its key.
     pub async fn put_measurements(&self, runs: Vec<Measurement>, forecasts: Vec<Forecast>) -> Result<(), StoreError> {
-        let runs = chunks(runs.into_iter().map(|Measurement { subject, run, version, at, arrival, figures }| {
-            measurement::Model { subject, run, version, at, arrival, figures }.into_active_model()
-        }));
+        let run = |Measurement { subject, run, version, at, arrival, figures }| measurement::Model {
+            subject,
+            run,
+            version,
+            at,
+            arrival,
+            figures,
+        };
         let (_turn, tx) = self.begin().await?;
         let stamp = count_change(&tx, FORECASTS).await?;
-        let forecasts = chunks(forecasts.into_iter().map(|Forecast { subject, version, state }| {
-            forecast::Model { subject, version, state, stamp }.into_active_model()
-        }));
-        for chunk in runs {
-            let replace = OnConflict::columns([Column::Subject, Column::Run]).update_column(Column::Figures).to_owned();
-            measurement::Entity::insert_many(chunk).on_conflict(replace).exec_without_returning(&tx).await?;
-        }
-        for chunk in forecasts {
-            let mut replace = OnConflict::columns([forecast::Column::Subject, forecast::Column::Version]);
-            replace.update_columns([forecast::Column::State, forecast::Column::Stamp]);
-            forecast::Entity::insert_many(chunk).on_conflict(replace).exec_without_returning(&tx).await?;
-        }
+        let replace = OnConflict::columns([Column::Subject, Column::Run]).update_column(Column::Figures).to_owned();
+        upsert::<measurement::Entity>(&tx, runs.into_iter().map(run).collect(), replace).await?;
+        let forecast = |Forecast { subject, version, state }| forecast::Model { subject, version, state, stamp };
+        let mut replace = OnConflict::columns([forecast::Column::Subject, forecast::Column::Version]);
+        replace.update_columns([forecast::Column::State, forecast::Column::Stamp]);
+        upsert::<forecast::Entity>(&tx, forecasts.into_iter().map(forecast).collect(), replace).await?;
         Ok(tx.commit().await?)
     }
 

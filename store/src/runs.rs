@@ -1,13 +1,10 @@
 //! The log of runs. It takes no revisions, and an entry is replaced as more of its run's events come.
 
 use sea_orm::sea_query::OnConflict;
-use sea_orm::{
-    ColumnTrait, EntityTrait, ExprTrait, IntoActiveModel, PaginatorTrait, QueryFilter, QueryOrder, QuerySelect,
-    QueryTrait,
-};
+use sea_orm::{ColumnTrait, EntityTrait, ExprTrait, PaginatorTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
 
 use crate::entity::run::{self, Column};
-use crate::write::chunks;
+use crate::write::{chunks, upsert};
 use crate::{Store, StoreError};
 
 /// What events have told of one run, or of a job or dataset outside any run.
@@ -38,16 +35,13 @@ impl Store {
     pub async fn put_runs(&self, entries: Vec<RunEntry>) -> Result<(), StoreError> {
         let rows = entries.into_iter().map(|RunEntry { path, is_run, place, report }| {
             let RunPlace { rank, began, key, execution } = place;
-            run::Model { path, key, is_run, rank, began, execution, report }.into_active_model()
+            run::Model { path, key, is_run, rank, began, execution, report }
         });
-        let chunks = chunks(rows);
+        let rows = rows.collect();
         let (_turn, tx) = self.begin().await?;
-        for chunk in chunks {
-            let replace = OnConflict::columns([Column::Path, Column::Key])
-                .update_columns([Column::Rank, Column::Began, Column::Execution, Column::Report])
-                .to_owned();
-            run::Entity::insert_many(chunk).on_conflict(replace).exec_without_returning(&tx).await?;
-        }
+        let mut replace = OnConflict::columns([Column::Path, Column::Key]);
+        replace.update_columns([Column::Rank, Column::Began, Column::Execution, Column::Report]);
+        upsert::<run::Entity>(&tx, rows, replace).await?;
         Ok(tx.commit().await?)
     }
 

@@ -1,3 +1,5 @@
+//! What is committed reads back, at every revision.
+
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 

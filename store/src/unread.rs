@@ -1,11 +1,11 @@
 //! The files whose last import failed or was skipped. They take no revision.
 
 use sea_orm::sea_query::OnConflict;
-use sea_orm::{ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
 
 use crate::entity::unread_file::{Column, Entity, Model};
 use crate::follow::{UNREAD, count_change};
-use crate::write::chunks;
+use crate::write::{chunks, upsert};
 use crate::{Store, StoreError};
 
 impl Store {
@@ -14,7 +14,7 @@ impl Store {
         let (mut kept, mut forgotten) = (Vec::new(), Vec::new());
         for (path, report) in std::collections::BTreeMap::from_iter(changes) {
             match report {
-                Some(report) => kept.push(Model { path, report }.into_active_model()),
+                Some(report) => kept.push(Model { path, report }),
                 None => forgotten.push(path),
             }
         }
@@ -22,10 +22,7 @@ impl Store {
         for paths in chunks(forgotten) {
             Entity::delete_many().filter(Column::Path.is_in(paths)).exec(&tx).await?;
         }
-        for rows in chunks(kept) {
-            let replace = OnConflict::column(Column::Path).update_column(Column::Report).to_owned();
-            Entity::insert_many(rows).on_conflict(replace).exec_without_returning(&tx).await?;
-        }
+        upsert::<Entity>(&tx, kept, OnConflict::column(Column::Path).update_column(Column::Report).to_owned()).await?;
         count_change(&tx, UNREAD).await?;
         Ok(tx.commit().await?)
     }

@@ -1,13 +1,11 @@
 //! What the optimizer watches for each flow, and the log of the times that it searched again. Neither takes a revision.
 
 use sea_orm::sea_query::OnConflict;
-use sea_orm::{
-    ColumnTrait, EntityTrait, IntoActiveModel, PaginatorTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
-};
+use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
 
 use crate::entity::reoptimization::{self, Column};
 use crate::entity::watch;
-use crate::write::chunks;
+use crate::write::{insert, upsert};
 use crate::{Store, StoreError};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -24,13 +22,10 @@ impl Store {
     pub async fn put_watch(&self, flow: &str, state: String, events: Vec<String>) -> Result<(), StoreError> {
         let (_turn, tx) = self.begin().await?;
         let replace = OnConflict::column(watch::Column::Flow).update_column(watch::Column::State).to_owned();
-        let row = watch::Model { flow: flow.to_owned(), state }.into_active_model();
-        watch::Entity::insert(row).on_conflict(replace).exec_without_returning(&tx).await?;
+        upsert::<watch::Entity>(&tx, vec![watch::Model { flow: flow.to_owned(), state }], replace).await?;
         let last = reoptimization::Entity::find().order_by_desc(Column::Id).one(&tx).await?.map_or(0, |row| row.id);
-        let row = |(event, id)| reoptimization::Model { id, flow: flow.to_owned(), event }.into_active_model();
-        for chunk in chunks(events.into_iter().zip(last + 1..).map(row)) {
-            reoptimization::Entity::insert_many(chunk).exec_without_returning(&tx).await?;
-        }
+        let row = |(event, id)| reoptimization::Model { id, flow: flow.to_owned(), event };
+        insert::<reoptimization::Entity>(&tx, events.into_iter().zip(last + 1..).map(row).collect::<Vec<_>>()).await?;
         Ok(tx.commit().await?)
     }
 
@@ -38,17 +33,15 @@ impl Store {
         Ok(watch::Entity::find_by_id(flow.to_owned()).one(&self.db).await?.map(|row| row.state))
     }
 
-    /// The events before an id, the latest first, and the number of all those of the flow or the estate.
+    /// The latest events first, and the number of all those of the flow or the estate.
     pub async fn reoptimizations(
         &self,
         flow: Option<&str>,
-        before: Option<i64>,
         limit: usize,
     ) -> Result<(Vec<Reoptimization>, usize), StoreError> {
         let all = reoptimization::Entity::find().apply_if(flow, |rows, flow| rows.filter(Column::Flow.eq(flow)));
         let total = all.clone().count(&self.db).await?;
-        let page = all.apply_if(before, |rows, id| rows.filter(Column::Id.lt(id))).order_by_desc(Column::Id);
-        let page = page.limit(limit as u64).all(&self.db).await?.into_iter();
+        let page = all.order_by_desc(Column::Id).limit(limit as u64).all(&self.db).await?.into_iter();
         let event = |reoptimization::Model { id, flow, event }| Reoptimization { id, flow, event };
         Ok((page.map(event).collect(), total as usize))
     }

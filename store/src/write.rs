@@ -95,10 +95,8 @@ async fn put_texts(tx: &DatabaseTransaction, texts: HashMap<Digest, String>) -> 
     let rows = texts.into_iter().map(|(digest, content)| text::Model { digest: digest.to_string(), content });
     // PostgreSQL takes at most a gigabyte in one statement.
     let (long, short): (Vec<_>, Vec<_>) = rows.partition(|row| row.content.len() > 1 << 20);
-    for chunk in long.into_iter().map(|row| vec![row]).chain(chunks(short)) {
-        let keep = OnConflict::column(text::Column::Digest).do_nothing().to_owned();
-        let rows = chunk.into_iter().map(IntoActiveModel::into_active_model);
-        text::Entity::insert_many(rows).on_conflict(keep).exec_without_returning(tx).await?;
+    for rows in long.into_iter().map(|row| vec![row]).chain([short]) {
+        upsert::<text::Entity>(tx, rows, OnConflict::column(text::Column::Digest).do_nothing().to_owned()).await?;
     }
     Ok(())
 }
@@ -176,6 +174,22 @@ where
     for chunk in chunks(rows) {
         let rows: Vec<_> = chunk.into_iter().map(IntoActiveModel::into_active_model).collect();
         E::insert_many(rows).exec_without_returning(tx).await?;
+    }
+    Ok(())
+}
+
+/// Like [`insert`], with what to do where a key is taken.
+pub(crate) async fn upsert<E: EntityTrait>(
+    tx: &DatabaseTransaction,
+    rows: Vec<E::Model>,
+    on_conflict: OnConflict,
+) -> Result<(), StoreError>
+where
+    E::Model: IntoActiveModel<E::ActiveModel>,
+{
+    for chunk in chunks(rows) {
+        let rows: Vec<_> = chunk.into_iter().map(IntoActiveModel::into_active_model).collect();
+        E::insert_many(rows).on_conflict(on_conflict.clone()).exec_without_returning(tx).await?;
     }
     Ok(())
 }

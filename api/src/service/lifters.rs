@@ -6,11 +6,10 @@ use braid_analysis::patterns::Lifter;
 use braid_store::Event;
 
 use super::Service;
-use super::settings::Setting;
+use super::settings::{Setting, check_name};
 use crate::error::{Code, Error, Result};
 
 const MAX_LIFTERS: usize = 1000;
-const MAX_NAME_CHARACTERS: usize = 200;
 /// The command line takes these in the same place as a name.
 const BUILT_IN: [&str; 2] = ["operator", "settings"];
 
@@ -24,10 +23,7 @@ impl Service {
     }
 
     pub async fn set_lifter(self: &Arc<Self>, name: String, lifter: Lifter) -> Result<()> {
-        if name.trim().is_empty() || name.chars().count() > MAX_NAME_CHARACTERS || name.contains(char::is_control) {
-            let rule = format!("a lifter's name is one line of 1 to {MAX_NAME_CHARACTERS} characters");
-            return Err(Code::InvalidInput.because(rule));
-        }
+        check_name(&name, "lifter")?;
         if BUILT_IN.contains(&name.to_lowercase().as_str()) {
             return Err(Code::InvalidInput.because(format!("\"{name}\" is a built-in lifter: choose another name")));
         }

@@ -7,6 +7,7 @@ pub(crate) mod dictionary;
 pub(crate) mod findings;
 mod follow;
 mod identity;
+mod import;
 mod job_event;
 mod json;
 mod lifters;
@@ -17,8 +18,8 @@ pub(crate) mod optimizer;
 mod progress;
 mod read;
 mod settings;
+mod sizes;
 mod source_to_target;
-mod statistics;
 mod upload;
 mod view;
 mod work;
@@ -38,7 +39,7 @@ use catalog::Catalog;
 pub(crate) use identity::RuleChange;
 pub(crate) use progress::{Progress, Stage};
 pub(crate) use read::{FlowFilter, Page};
-pub(crate) use statistics::{DatasetSize, SizeChange};
+pub(crate) use sizes::{DatasetSize, SizeChange};
 use tokio::sync::{Mutex, watch};
 pub(crate) use upload::{Content, Upload, clean_path, entry_path, zip_folder};
 pub(crate) use view::{Cluster, Compared, DuplicateQuery, Pair, Search, Subject, mode};
@@ -81,9 +82,7 @@ pub(crate) struct Service {
     candidates: Arc<Mutex<Indexed<CandidateIndex>>>,
     savings: view::SavingsView,
     kept: view::Kept,
-    unread: view::UnreadCache,
     dictionary: dictionary::Matches,
-    advice: advice::Cache,
     optimizer: optimizer::Watch,
     findings: findings::Cache,
     past: Mutex<Option<Arc<Indexed<LineageIndex>>>>,
@@ -125,9 +124,7 @@ impl Service {
             candidates: Arc::default(),
             savings: Arc::default(),
             kept: Default::default(),
-            unread: Arc::default(),
             dictionary: Default::default(),
-            advice: Default::default(),
             optimizer: Default::default(),
             findings: Default::default(),
             past: Mutex::default(),

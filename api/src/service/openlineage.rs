@@ -1,6 +1,6 @@
 //! Posted OpenLineage events. They go into the log of runs, and a job's file follows when its lineage changes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -62,7 +62,7 @@ impl Service {
         let Some(part) = flow.name.strip_prefix(&format!("{}#", flow.path)).map(str::to_owned) else {
             let (reports, total) = self.store.runs(&flow.path, after, first + 1).await?;
             let has_next = reports.len() > first;
-            let reports = parse(reports).await?;
+            let reports = compute(move |_| parse(&reports)).await??;
             return Ok(Page { items: reports.iter().take(first).filter_map(Run::of).collect(), total, has_next });
         };
         let mut texts = Vec::new();
@@ -98,8 +98,8 @@ impl Service {
             stored.extend(self.store.run_reports(&path, keys).await?);
         }
         let merging = compute(move |_| {
-            let known = stored.iter().map(|json| from_json(json)).collect::<Result<Vec<_>>>()?;
-            let stored: std::collections::HashSet<_> = stored.iter().collect();
+            let known = parse(&stored)?;
+            let stored: HashSet<_> = stored.iter().collect();
             let merged = Report::merged(known.into_iter().chain(reports));
             let entries: Vec<_> = merged.iter().map(entry).filter(|entry| !stored.contains(&entry.report)).collect();
             Ok::<_, Error>((entries, merged))
@@ -158,12 +158,12 @@ fn entry(report: &Report) -> RunEntry {
     }
 }
 
-fn file(reports: Vec<String>) -> Result<Option<SourceFile>> {
-    Ok(posted::file(reports.iter().map(|json| from_json(json)).collect::<Result<_>>()?))
+pub(super) fn parse(reports: &[String]) -> Result<Vec<Report>> {
+    reports.iter().map(|json| from_json(json)).collect()
 }
 
-async fn parse(reports: Vec<String>) -> Result<Vec<Report>> {
-    compute(move |_| reports.iter().map(|json| from_json(json)).collect()).await?
+fn file(reports: Vec<String>) -> Result<Option<SourceFile>> {
+    Ok(posted::file(parse(&reports)?))
 }
 
 fn busy() -> Error {

@@ -8,9 +8,11 @@ use serde::de::DeserializeOwned;
 
 use super::Service;
 use super::catalog::Catalog;
-use super::json::from_json;
+use super::json::{from_json, to_json};
 use super::write::Plan;
-use crate::error::Result;
+use crate::error::{Code, Result};
+
+const MAX_NAME_CHARS: usize = 200;
 
 /// A kind of setting. Its name and its JSON are part of the stored format.
 pub(crate) trait Setting: Serialize + DeserializeOwned {
@@ -21,9 +23,9 @@ pub(crate) trait Setting: Serialize + DeserializeOwned {
 impl Plan<'_> {
     /// `None` removes it. Setting what is there already writes nothing.
     pub fn set_setting<T: Setting>(&mut self, key: &str, value: Option<&T>) {
-        let value = value.map(|value| serde_json::to_string(value).expect("a setting is plain data"));
+        let value = value.map(to_json);
         let planned = self.write.settings.entry(T::KIND.to_owned()).or_default();
-        if self.catalog.settings.get(T::KIND).and_then(|stored| stored.get(key)) == value.as_ref() {
+        if self.catalog.setting_json::<T>(key) == value.as_ref() {
             planned.remove(key);
         } else {
             planned.insert(key.to_owned(), value);
@@ -32,7 +34,7 @@ impl Plan<'_> {
 
     /// As it will be after the write.
     pub fn setting<T: Setting>(&self, key: &str) -> Result<Option<T>> {
-        let stored = self.catalog.settings.get(T::KIND).and_then(|stored| stored.get(key));
+        let stored = self.catalog.setting_json::<T>(key);
         let planned = self.write.settings.get(T::KIND).and_then(|planned| planned.get(key));
         planned.map_or(stored, Option::as_ref).map(|json| from_json(json)).transpose()
     }
@@ -47,7 +49,7 @@ impl Plan<'_> {
 
 impl Catalog {
     pub fn setting<T: Setting>(&self, key: &str) -> Result<Option<T>> {
-        self.settings.get(T::KIND).and_then(|stored| stored.get(key)).map(|json| from_json(json)).transpose()
+        self.setting_json::<T>(key).map(|json| from_json(json)).transpose()
     }
 
     pub fn settings<T: Setting>(&self) -> Result<BTreeMap<String, T>> {
@@ -58,6 +60,10 @@ impl Catalog {
             .map(|(key, json)| Ok((key.clone(), from_json(json)?)))
             .collect()
     }
+
+    fn setting_json<T: Setting>(&self, key: &str) -> Option<&String> {
+        self.settings.get(T::KIND)?.get(key)
+    }
 }
 
 impl Service {
@@ -65,7 +71,7 @@ impl Service {
     pub async fn setting<T: Setting>(&self, key: &str, as_of: Option<Revision>) -> Result<Option<T>> {
         let json = match as_of {
             Some(revision) => self.store.setting(T::KIND, key, revision).await?,
-            None => self.catalog().settings.get(T::KIND).and_then(|stored| stored.get(key)).cloned(),
+            None => self.catalog().setting_json::<T>(key).cloned(),
         };
         json.map(|json| from_json(&json)).transpose()
     }
@@ -78,4 +84,13 @@ impl Service {
         };
         stored.into_iter().flatten().map(|(key, json)| Ok((key, from_json(&json)?))).collect()
     }
+}
+
+/// Checks the name that a user gives to a lifter or a multi-flow, which becomes the key of a setting.
+pub(super) fn check_name(name: &str, noun: &str) -> Result<()> {
+    if name.trim().is_empty() || name.chars().count() > MAX_NAME_CHARS || name.contains(char::is_control) {
+        let rule = format!("a {noun}'s name is one line of 1 to {MAX_NAME_CHARS} characters");
+        return Err(Code::InvalidInput.because(rule));
+    }
+    Ok(())
 }

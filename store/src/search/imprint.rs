@@ -1,6 +1,6 @@
 //! Sums up the words under which a flow is found, so that an index can be verified without building a second one.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use tantivy::postings::Postings;
 use tantivy::schema::{Field, IndexRecordOption, Value};
@@ -66,7 +66,5 @@ fn of_segment(
 }
 
 fn hash(part: Part, word: &[u8]) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    (part, word).hash(&mut hasher);
-    hasher.finish()
+    BuildHasherDefault::<DefaultHasher>::new().hash_one((part, word))
 }

@@ -1,3 +1,5 @@
+//! What a search finds, and how its index outlasts crashes.
+
 use proptest::prelude::*;
 
 use super::*;

@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use braid_analysis::findings::{File, FileStatus};
@@ -14,6 +13,7 @@ use rayon::prelude::*;
 use super::subject::{Named, Subject, is_trigger};
 use super::{Prepared, ReportSettings};
 use crate::error::{Code, Result};
+use crate::service::import::{definitions, flow_name, import, name_taken};
 use crate::service::upload::{Recognized, recognize};
 use crate::service::{Content, RuleChange, Upload};
 
@@ -87,11 +87,9 @@ impl Pile {
                 Err(unreadable) => pile.set_aside(path, unreadable),
             }
         }
-        let defining = recognize(uploads).into_par_iter().map(|Recognized { path, file }| {
-            // If this panics so does the import, which reports it.
-            let definitions = |file: &SourceFile| catch_unwind(|| braid_formats::definitions(file)).unwrap_or_default();
-            (path, file.map(|file| (definitions(&file).into_iter().map(Arc::new).collect(), Arc::new(file))))
-        });
+        let defining = recognize(uploads)
+            .into_par_iter()
+            .map(|Recognized { path, file }| (path, file.map(|file| (definitions(&file), Arc::new(file)))));
         for (path, file) in defining.collect::<Vec<_>>() {
             match file {
                 Ok(_) if pile.sources.contains_key(&path) => {
@@ -169,10 +167,8 @@ impl Pile {
 impl Reading {
     fn of(file: &SourceFile, estate: &FileSet) -> Self {
         let witness = Witness { estate, consulted: RefCell::default() };
-        let outcome = catch_unwind(AssertUnwindSafe(|| braid_formats::import(file, &witness)));
-        let outcome =
-            outcome.unwrap_or_else(|_| Err(Diagnostic::error("INTERNAL", "a fault in Braid stopped the import")));
-        Self { outcome: outcome.map(|imported| named(file, imported)), consulted: witness.consulted.into_inner() }
+        let outcome = import(file, &witness).map(|imported| named(file, imported));
+        Self { outcome, consulted: witness.consulted.into_inner() }
     }
 }
 
@@ -201,9 +197,8 @@ impl Estate for Witness<'_> {
 fn named(source: &SourceFile, Imported { flows, mut diagnostics }: Imported) -> (Vec<Named>, File) {
     let path = Arc::<str>::from(source.path.as_str());
     let flows = flows.into_iter().map(|flow| {
-        let is_trigger = is_trigger(&flow.diagnostics);
+        let (name, is_trigger) = (flow_name(&path, &flow), is_trigger(&flow.diagnostics));
         diagnostics.extend(flow.diagnostics);
-        let name = flow.part.map_or_else(|| path.clone(), |part| format!("{path}#{part}").into());
         Named {
             name,
             path: path.clone(),
@@ -220,12 +215,9 @@ fn named(source: &SourceFile, Imported { flows, mut diagnostics }: Imported) -> 
     (flows, file)
 }
 
-/// A `#` in a path can give two flows one name.
 fn claim(flows: &[Named], owners: &mut HashMap<Arc<str>, Arc<str>>) -> Result<(), Diagnostic> {
     flows.iter().try_for_each(|Named { name, path, .. }| match owners.insert(name.clone(), path.clone()) {
-        Some(owner) => {
-            Err(Diagnostic::error("NAME_TAKEN", format!("the name \"{name}\" belongs to a flow of {owner}")))
-        }
+        Some(owner) => Err(name_taken(name, &owner)),
         None => Ok(()),
     })
 }

@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use braid_schema::Diagnostic;
-use braid_store::{StoreError, Topic};
+use braid_store::Topic;
 use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
 
 use crate::error::Result;
+use crate::service::json::{from_json, to_json};
 use crate::service::{FileReport, ImportStatus, Service};
 
 /// Of a path that was refused for its length.
@@ -56,8 +57,7 @@ impl Service {
         changes.retain(|path, why| unread.1.get(path) != why.as_ref());
         let count = changes.len();
         if count > 0 {
-            let stored = |why: &Diagnostic| serde_json::to_string(why).expect("a diagnostic is plain data");
-            let rows = changes.iter().map(|(path, why)| (path.clone(), why.as_ref().map(stored))).collect();
+            let rows = changes.iter().map(|(path, why)| (path.clone(), why.as_ref().map(to_json))).collect();
             self.store.put_unread_files(rows).await?;
             unread.0 += 1;
             let known = Arc::make_mut(&mut unread.1);
@@ -89,7 +89,7 @@ impl Service {
 
     async fn stored_unread(&self) -> Result<Arc<BTreeMap<String, Diagnostic>>> {
         let stored = self.store.unread_files().await?.into_iter();
-        let parsed = stored.map(|(path, why)| Ok((path, serde_json::from_str(&why)?)));
-        Ok(Arc::new(parsed.collect::<Result<_, StoreError>>()?))
+        let parsed = stored.map(|(path, why)| Ok((path, from_json(&why)?)));
+        Ok(Arc::new(parsed.collect::<Result<_>>()?))
     }
 }

@@ -222,7 +222,7 @@ impl Service {
     }
 
     /// For pricing many of the estate's flows in one job.
-    pub async fn pricer(&self) -> Result<Pricer> {
+    pub fn pricer(&self) -> Result<Pricer> {
         let (flows, histories) = {
             let catalog = self.catalog();
             let histories = catalog.learned().flows.clone();

@@ -12,7 +12,7 @@ use super::merge::{Delivery, Figures};
 use super::subject::Subject;
 use crate::error::Result;
 use crate::service::catalog::with_prefix;
-use crate::service::json::from_json;
+use crate::service::openlineage::parse;
 use crate::service::{Service, compute};
 
 /// The flow that stands for a job, the job's name, and one of its runs.
@@ -76,7 +76,7 @@ impl Service {
         let horizon = self.statistics_settings()?.horizon();
         for path in &paths {
             let (reports, _) = self.store.runs(path, None, horizon).await?;
-            self.learn_from_reports(&reports.iter().map(|json| from_json(json)).collect::<Result<Vec<_>>>()?).await?;
+            self.learn_from_reports(&parse(&reports)?).await?;
         }
         self.learn_from_event_files(paths).await
     }

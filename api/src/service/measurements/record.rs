@@ -6,6 +6,7 @@ use std::sync::Arc;
 use braid_analysis::statistics::StepReport;
 use braid_store::{Forecast, Topic};
 
+use super::fold::Folded;
 use super::merge::{Delivery, Figures};
 use super::subject::{Subject, Version};
 use super::{Entry, Named, Receipt, Recorded, Remark};
@@ -73,14 +74,14 @@ impl Service {
         for (subject, deliveries) in deliveries {
             batches.extend(self.merge_runs(&subject, deliveries, &mut receipt).await?);
         }
-        // A shorter number is the smaller.
+        // By length first, so that line 9 comes before line 10.
         for remarks in [&mut receipt.problems, &mut receipt.warnings] {
             remarks.sort_by(|a, b| (a.place.len(), &a.place).cmp(&(b.place.len(), &b.place)));
         }
         if !skip_invalid && !receipt.problems.is_empty() {
             return Err(refusal(&receipt.problems));
         }
-        let (mut runs, mut folded) = (Vec::new(), Vec::<super::fold::Folded>::new());
+        let (mut runs, mut folded) = (Vec::new(), Vec::<Folded>::new());
         for batch in batches {
             runs.extend(batch.runs.iter().map(|run| run.stored(&batch.version)));
             let earlier = folded.last().filter(|earlier| earlier.version.subject == batch.version.subject);

@@ -12,7 +12,8 @@ use super::Named;
 use crate::error::{Error, Result};
 use crate::service::catalog::Flows;
 use crate::service::json::to_json;
-use crate::service::statistics::key_of;
+use crate::service::sizes::key_of;
+use crate::service::view::datasets_meant;
 use crate::service::{Service, compute};
 
 /// Its JSON is its key in the log.
@@ -113,12 +114,8 @@ impl Service {
             let mut unused = BTreeSet::new();
             for named in datasets {
                 let Named::Dataset { name, namespace } = &named else { continue };
-                let mut found = view.index.find(name, namespace.as_deref());
-                if found.is_empty() {
-                    let meanings = identity.meanings(name, namespace.as_deref());
-                    found.extend(meanings.iter().filter_map(|key| view.index.spelled(key)));
-                }
-                let key = key_of(name, namespace.as_ref(), &found).map(Subject::from).map_err(|error| error.message);
+                let found = datasets_meant(name, namespace.as_deref(), &view.index, &identity);
+                let key = key_of(name, namespace.as_deref(), &found).map(Subject::from).map_err(|error| error.message);
                 unused.extend(found.is_empty().then(|| named.clone()));
                 subjects.insert(named, key);
             }

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use watch::LoggedReoptimization;
 pub(super) use watch::Watch;
 
+use super::json::to_json;
 use super::measurements::{Costing, Question};
 pub(crate) use super::write::Adoption;
 use super::{Service, compute};
@@ -51,7 +52,7 @@ impl Optimized {
         let flow = &self.costing.flow;
         let (model, result) = (flow.model_digest.to_string(), draft.model_digest.to_string());
         let ticket = Ticket { flow: flow.name.to_string(), version: flow.version, model, result };
-        BASE64_URL_SAFE_NO_PAD.encode(serde_json::to_vec(&ticket).expect("a ticket is plain data"))
+        BASE64_URL_SAFE_NO_PAD.encode(to_json(&ticket))
     }
 }
 

@@ -96,7 +96,7 @@ impl Service {
         flow: Option<&str>,
         limit: usize,
     ) -> Result<(Vec<LoggedReoptimization>, usize)> {
-        let (stored, total) = self.store.reoptimizations(flow, None, limit).await?;
+        let (stored, total) = self.store.reoptimizations(flow, limit).await?;
         let parse = |it: braid_store::Reoptimization| Ok(LoggedReoptimization { id: it.id, ..from_json(&it.event)? });
         Ok((stored.into_iter().map(parse).collect::<Result<_>>()?, total))
     }

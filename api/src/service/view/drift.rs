@@ -1,30 +1,13 @@
 //! Copies that differ in one spot. The view is built when it is first read, and then follows the log with each read.
 
-use std::sync::Arc;
-
 use braid_analysis::drift::{Drift, DriftEntry, DriftIndex};
-use braid_store::StoredFlow;
 
-use super::Index;
+use super::impl_index;
 use crate::error::Result;
 use crate::service::catalog::Flows;
 use crate::service::{FlowFilter, Service, compute};
 
-impl Index for DriftIndex {
-    type Entry = DriftEntry;
-
-    fn prepare(flow: &StoredFlow) -> DriftEntry {
-        DriftEntry::of(flow.model.clone())
-    }
-
-    fn put(&mut self, name: Arc<str>, entry: DriftEntry) {
-        self.insert(name, entry);
-    }
-
-    fn take(&mut self, name: &str) {
-        self.remove(name);
-    }
-}
+impl_index!(DriftIndex, DriftEntry, |flow| DriftEntry::of(flow.model.clone()));
 
 impl Service {
     /// The drift among the flows that the filter accepts, and the flows that it was found in.

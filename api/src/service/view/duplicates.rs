@@ -74,7 +74,7 @@ impl<const IGNORES_NAMES: bool> DuplicateIndex<IGNORES_NAMES> {
 }
 
 impl Service {
-    pub async fn clusters(&self, query: DuplicateQuery) -> Result<Found<Cluster>> {
+    pub(super) async fn clusters(&self, query: DuplicateQuery) -> Result<Found<Cluster>> {
         self.ask_duplicates(query, |duplicates, scope, flows, cancel| {
             let found = duplicates.clusters(scope, cancel);
             let clusters = found.clusters.into_iter().map(|cluster| Cluster {

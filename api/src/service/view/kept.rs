@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use braid_analysis::drift::Drift;
-use braid_analysis::lineage::Missing;
+use braid_analysis::lineage::{Missing, Unread};
 use braid_schema::Dataset;
 use braid_store::Revision;
 use tokio::sync::Mutex;
@@ -13,6 +13,7 @@ use super::duplicates::Found;
 use super::lineage::Flows;
 use super::{Cluster, DuplicateQuery, Survey};
 use crate::error::Result;
+use crate::service::advice::ScheduledEstate;
 use crate::service::{FlowFilter, Service, catalog};
 
 type Datasets = Arc<[(Dataset, Flows, Flows)]>;
@@ -25,9 +26,12 @@ pub(in crate::service) struct Kept {
     clusters: Last<DuplicateQuery, Arc<Found<Cluster>>>,
     drift: Last<FlowFilter, Drifts>,
     pub(super) survey: Last<FlowFilter, Arc<Survey>>,
+    pub(super) unread: Last<Option<Revision>, Arc<[(Unread, Flows)]>>,
+    /// By the cores and the generation of the statistics too.
+    pub schedule: Last<(FlowFilter, usize, u64), Arc<ScheduledEstate>>,
 }
 
-pub(super) struct Last<Question, Answer>(Mutex<Option<(Revision, Question, Answer)>>);
+pub(in crate::service) struct Last<Question, Answer>(Mutex<Option<(Revision, Question, Answer)>>);
 
 impl<Question, Answer> Default for Last<Question, Answer> {
     fn default() -> Self {
@@ -37,7 +41,7 @@ impl<Question, Answer> Default for Last<Question, Answer> {
 
 impl<Question: PartialEq, Answer: Clone> Last<Question, Answer> {
     /// An answer that was cancelled never arrives here, so what is kept is whole.
-    pub(super) async fn get(
+    pub async fn get(
         &self,
         revision: Revision,
         question: Question,
@@ -56,12 +60,14 @@ impl<Question: PartialEq, Answer: Clone> Last<Question, Answer> {
 
 impl Kept {
     pub(super) async fn forget(&self) {
-        let Self { datasets, missing, clusters, drift, survey } = self;
+        let Self { datasets, missing, clusters, drift, survey, unread, schedule } = self;
         *datasets.0.lock().await = None;
         *missing.0.lock().await = None;
         *clusters.0.lock().await = None;
         *drift.0.lock().await = None;
         *survey.0.lock().await = None;
+        *unread.0.lock().await = None;
+        *schedule.0.lock().await = None;
     }
 }
 

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use braid_analysis::Cancel;
 use braid_analysis::lineage::{LineageIndex, Path, Reached, Walk};
-use braid_schema::{Dataset, DatasetKey, Flow};
+use braid_schema::{Dataset, DatasetKey, Flow, Identity};
 use braid_store::{Revision, StoredFlow};
 
-use super::{Index, Indexed};
+use super::{Indexed, impl_index};
 use crate::error::{Code, Error, Result};
 use crate::service::{Service, compute};
 
@@ -21,21 +21,7 @@ pub(crate) struct DatasetName {
 
 pub(super) type Flows = Vec<Arc<StoredFlow>>;
 
-impl Index for LineageIndex {
-    type Entry = Arc<Flow>;
-
-    fn prepare(flow: &StoredFlow) -> Arc<Flow> {
-        flow.model.clone()
-    }
-
-    fn put(&mut self, name: Arc<str>, flow: Arc<Flow>) {
-        self.insert(name, flow);
-    }
-
-    fn take(&mut self, name: &str) {
-        self.remove(name);
-    }
-}
+impl_index!(LineageIndex, Arc<Flow>, |flow| flow.model.clone());
 
 impl Service {
     /// What the walk reached, and its flows. `None` if no flow reads or writes the dataset.
@@ -108,11 +94,7 @@ impl Service {
         let running = self.with_lineage(as_of, move |view, cancel| {
             let mut datasets = Vec::new();
             for DatasetName { name, namespace } in &names {
-                let mut found = view.index.find(name, namespace.as_deref());
-                if found.is_empty() {
-                    let meanings = identity.meanings(name, namespace.as_deref());
-                    found.extend(meanings.iter().filter_map(|key| view.index.spelled(key)));
-                }
+                let found = datasets_meant(name, namespace.as_deref(), &view.index, &identity);
                 if found.len() > 1 {
                     return Err(ambiguous(name, &found));
                 }
@@ -146,11 +128,34 @@ impl Service {
         if let Some(past) = kept.as_ref().filter(|past| past.revision == revision) {
             return Ok(past.clone());
         }
-        let known = self.catalog().flows.values().map(|flow| (flow.model_digest, flow.model.clone())).collect();
-        let flows = self.store.flows(revision, known).await?;
+        let flows = self.flows_at(revision).await?;
         let past = compute(move |_| Arc::new(Indexed::of(flows, revision))).await?;
         Ok(kept.insert(past).clone())
     }
+
+    pub(in crate::service) async fn forget_past(&self) {
+        *self.past.lock().await = None;
+    }
+
+    /// As the database holds them. Models that are in memory are shared, not read again.
+    pub(super) async fn flows_at(&self, revision: Revision) -> Result<Flows> {
+        let known = self.catalog().flows.values().map(|flow| (flow.model_digest, flow.model.clone())).collect();
+        Ok(self.store.flows(revision, known).await?)
+    }
+}
+
+/// The datasets of a name that flows use, or else those that the rules make of it.
+pub(in crate::service) fn datasets_meant<'a>(
+    name: &str,
+    namespace: Option<&str>,
+    index: &'a LineageIndex,
+    identity: &Identity,
+) -> Vec<&'a Dataset> {
+    let mut found = index.find(name, namespace);
+    if found.is_empty() {
+        found.extend(identity.meanings(name, namespace).iter().filter_map(|key| index.spelled(key)));
+    }
+    found
 }
 
 /// The refusal of a name that datasets in several namespaces have.

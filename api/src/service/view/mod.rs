@@ -8,6 +8,7 @@ mod impact;
 mod kept;
 mod lineage;
 mod patterns;
+mod rebuild;
 mod refactoring;
 mod savings;
 mod search;
@@ -26,7 +27,7 @@ pub(super) use duplicates::DuplicateIndex;
 pub(crate) use duplicates::{Cluster, DuplicateQuery, Pair};
 pub(super) use kept::Kept;
 pub(crate) use lineage::DatasetName;
-pub(super) use lineage::ambiguous;
+pub(super) use lineage::{ambiguous, datasets_meant};
 pub(super) use patterns::PatternViews;
 pub(crate) use patterns::Selection;
 use rayon::prelude::*;
@@ -38,7 +39,6 @@ pub(crate) use similarity::{Compared, Search, Subject, mode};
 use tokio::sync::{OwnedRwLockReadGuard, RwLock};
 pub(super) use upkeep::Reached;
 use upkeep::Storage;
-pub(super) use usage::UnreadCache;
 
 use super::catalog::{Changes, Flows};
 use super::{Service, compute};
@@ -69,6 +69,28 @@ pub(super) trait Index: Default + Send + Sync + 'static {
     }
 }
 
+/// Implements [`Index`] for a type that has `insert` and `remove`, and is not saved.
+macro_rules! impl_index {
+    ($index:ty, $entry:ty, |$flow:ident| $prepare:expr) => {
+        impl super::Index for $index {
+            type Entry = $entry;
+
+            fn prepare($flow: &braid_store::StoredFlow) -> $entry {
+                $prepare
+            }
+
+            fn put(&mut self, name: std::sync::Arc<str>, entry: $entry) {
+                self.insert(name, entry);
+            }
+
+            fn take(&mut self, name: &str) {
+                self.remove(name);
+            }
+        }
+    };
+}
+use impl_index;
+
 /// An index with the flows that it holds, so that an answer is of one revision throughout.
 #[derive(Default)]
 pub(super) struct Indexed<I> {
@@ -96,24 +118,13 @@ impl<I: Index> Indexed<I> {
     }
 
     fn apply(&mut self, changes: Changes, revision: Revision) {
-        let (flows, mut remodelled) = (Arc::make_mut(&mut self.flows), Vec::new());
-        for (name, flow) in changes {
-            let Some(flow) = flow else {
-                if flows.remove(&name).is_some() {
-                    self.index.take(&name);
-                    self.edits += 1;
-                }
-                continue;
-            };
-            if flows.insert(name, flow.clone()).is_none_or(|old| old.model_digest != flow.model_digest) {
-                remodelled.push(flow);
-            }
-        }
+        let (gone, remodelled) = take_in(Arc::make_mut(&mut self.flows), changes);
+        gone.iter().for_each(|name| self.index.take(name));
         for batch in remodelled.chunks(BATCH) {
             let entries: Vec<_> = batch.par_iter().map(|flow| I::prepare(flow)).collect();
             batch.iter().zip(entries).for_each(|(flow, entry)| self.index.put(flow.name.clone(), entry));
         }
-        self.edits += remodelled.len() as u64;
+        self.edits += (gone.len() + remodelled.len()) as u64;
         self.revision = revision;
     }
 }
@@ -148,4 +159,23 @@ impl Service {
         });
         catching_up.await
     }
+}
+
+async fn is_in_memory<I: Index>(view: &View<I>) -> bool {
+    view.read().await.revision > 0
+}
+
+/// Changes the flows of a view, and gives what its index must follow: the names that are gone, and the new models.
+fn take_in(flows: &mut Flows, changes: Changes) -> (Vec<Arc<str>>, Vec<Arc<StoredFlow>>) {
+    let (mut gone, mut remodelled) = (Vec::new(), Vec::new());
+    for (name, flow) in changes {
+        let Some(flow) = flow else {
+            gone.extend(flows.remove(&name).map(|_| name));
+            continue;
+        };
+        if flows.insert(name, flow.clone()).is_none_or(|old| old.model_digest != flow.model_digest) {
+            remodelled.push(flow);
+        }
+    }
+    (gone, remodelled)
 }

@@ -13,7 +13,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use serde::{Deserialize, Serialize};
 
 use super::upkeep::Storage;
-use super::{BATCH, Index, View};
+use super::{BATCH, Index, View, take_in};
 use crate::error::Result;
 use crate::service::catalog::{Changes, Flows};
 use crate::service::{STACK_BYTES, Service, compute};
@@ -150,17 +150,11 @@ pub(super) fn mine<'a>(index: &'a PatternIndex, query: PatternQuery, cancel: &Ca
 impl Selected {
     fn apply(&mut self, changes: Changes, revision: Revision) {
         let Selection { lifter, prefix, tag } = &self.selection;
-        let mut remodelled = Vec::new();
-        for (name, flow) in changes.into_iter().filter(|(name, _)| name.starts_with(prefix)) {
-            let Some(flow) = flow.filter(|flow| tag.as_ref().is_none_or(|tag| flow.tags.contains(tag))) else {
-                self.flows.remove(&name);
-                self.index.remove(&name);
-                continue;
-            };
-            if self.flows.insert(name, flow.clone()).is_none_or(|old| old.model_digest != flow.model_digest) {
-                remodelled.push(flow);
-            }
-        }
+        let has_tag = |flow: &Arc<StoredFlow>| tag.as_ref().is_none_or(|tag| flow.tags.contains(tag));
+        let changes = changes.into_iter().filter(|(name, _)| name.starts_with(prefix));
+        let (gone, remodelled) =
+            take_in(&mut self.flows, changes.map(|(name, it)| (name, it.filter(has_tag))).collect());
+        gone.iter().for_each(|name| self.index.remove(name));
         for batch in remodelled.chunks(BATCH) {
             let entries: Vec<_> = batch.par_iter().map(|flow| PatternEntry::lifted(&flow.model, lifter)).collect();
             batch.iter().zip(entries).for_each(|(flow, entry)| self.index.insert(flow.name.clone(), entry));

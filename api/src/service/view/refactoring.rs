@@ -6,10 +6,9 @@ use std::sync::{Arc, OnceLock};
 
 use braid_analysis::canonical::Digest;
 use braid_analysis::refactoring::{Candidate, CandidateEntry, CandidateIndex, Candidates, Exclusion, Parameter};
-use braid_store::StoredFlow;
 use tokio::sync::OnceCell;
 
-use super::Index;
+use super::impl_index;
 use crate::error::{Code, Result};
 use crate::service::catalog::Flows;
 use crate::service::write::Proposal;
@@ -32,21 +31,7 @@ pub(crate) struct Details {
     pub exclusions: OnceCell<Vec<Exclusion>>,
 }
 
-impl Index for CandidateIndex {
-    type Entry = CandidateEntry;
-
-    fn prepare(flow: &StoredFlow) -> CandidateEntry {
-        CandidateEntry::new(flow.model.clone())
-    }
-
-    fn put(&mut self, name: Arc<str>, entry: CandidateEntry) {
-        self.insert(name, entry);
-    }
-
-    fn take(&mut self, name: &str) {
-        self.remove(name);
-    }
-}
+impl_index!(CandidateIndex, CandidateEntry, |flow| CandidateEntry::new(flow.model.clone()));
 
 impl Service {
     pub async fn refactoring_survey(&self, filter: &FlowFilter) -> Result<Arc<Survey>> {

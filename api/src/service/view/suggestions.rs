@@ -5,26 +5,12 @@ use std::sync::Arc;
 use braid_analysis::suggestions::{SuggestionEntry, SuggestionIndex, SuggestionQuery, Suggestions};
 use braid_store::StoredFlow;
 
-use super::Index;
+use super::impl_index;
 use crate::error::Result;
 use crate::service::catalog::Flows;
 use crate::service::{Service, compute};
 
-impl Index for SuggestionIndex {
-    type Entry = SuggestionEntry;
-
-    fn prepare(flow: &StoredFlow) -> SuggestionEntry {
-        SuggestionEntry::new(&flow.model)
-    }
-
-    fn put(&mut self, name: Arc<str>, entry: SuggestionEntry) {
-        self.insert(name, entry);
-    }
-
-    fn take(&mut self, name: &str) {
-        self.remove(name);
-    }
-}
+impl_index!(SuggestionIndex, SuggestionEntry, |flow| SuggestionEntry::new(&flow.model));
 
 impl Service {
     /// The suggestions, and the flows that they name.

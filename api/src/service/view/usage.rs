@@ -1,7 +1,7 @@
 //! How the estate uses its datasets and variables.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use braid_analysis::lineage::{AliasSuggestions, JobCall, Missing, MissingKind, Unread, Variable, Writer};
 use braid_schema::{Dataset, DatasetKey};
@@ -11,12 +11,9 @@ use super::lineage::Flows;
 use crate::error::Result;
 use crate::service::Service;
 
-/// The last answer, which its later pages need again.
-pub(in crate::service) type UnreadCache = Arc<Mutex<Option<(Revision, Arc<[(Unread, Flows)]>)>>>;
-
 impl Service {
     /// Each with the flows that refer to it. A variable is not missing where a rule gives it a value.
-    pub async fn missing(&self, as_of: Option<Revision>) -> Result<Vec<(Missing, Flows)>> {
+    pub(super) async fn missing(&self, as_of: Option<Revision>) -> Result<Vec<(Missing, Flows)>> {
         let identity = self.identity(as_of).await?;
         let listing = self.with_lineage(as_of, move |view, _| {
             let with_flows = |missing: Missing| {
@@ -32,7 +29,7 @@ impl Service {
     }
 
     /// The datasets whose names hold a text, in any case, each with its readers and its writers.
-    pub async fn datasets(
+    pub(super) async fn datasets(
         &self,
         containing: String,
         several_writers: bool,
@@ -76,23 +73,14 @@ impl Service {
 
     /// Each with its writers.
     pub async fn unread(&self, as_of: Option<Revision>) -> Result<Arc<[(Unread, Flows)]>> {
-        let cache = self.unread.clone();
-        let listing = self.with_lineage(as_of, move |view, cancel| {
-            let kept = || cache.lock().expect("nothing panics under this lock");
-            if let Some((_, unread)) = kept().as_ref().filter(|(revision, _)| *revision == view.revision) {
-                return unread.clone();
-            }
+        let listing = self.with_lineage(as_of, |view, cancel| {
             let with_flows = |unread: Unread| {
                 let flows = view.named(&unread.writers);
                 (unread, flows)
             };
-            let unread: Arc<[_]> = view.index.unread(cancel).into_iter().map(with_flows).collect();
-            if !cancel.is_cancelled() {
-                *kept() = Some((view.revision, unread.clone()));
-            }
-            unread
+            view.index.unread(cancel).into_iter().map(with_flows).collect()
         });
-        listing.await
+        self.kept.unread.get(self.revision(), as_of, listing).await
     }
 
     pub async fn alias_suggestions(&self) -> Result<AliasSuggestions> {

@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -13,6 +12,7 @@ use rayon::prelude::*;
 
 use crate::error::{Error, Result};
 use crate::service::catalog::{Catalog, Directory};
+use crate::service::import::{definitions, import};
 
 /// Reads a stored text. It blocks.
 pub(in crate::service) type Fetch<'a> = &'a (dyn Fn(Digest) -> Result<String> + Sync);
@@ -43,11 +43,8 @@ pub(super) struct Reading {
 impl<'a> Overlay<'a> {
     pub fn new(catalog: &'a Catalog, fetch: Fetch<'a>, files: Vec<SourceFile>, removed: &[Arc<str>]) -> Self {
         let incoming = files.into_par_iter().map(|file| {
-            // If this panics so does the import, which reports it.
-            let read = || catch_unwind(|| braid_formats::definitions(&file)).unwrap_or_default();
             let source = source_of(&file);
-            let definitions = catalog.within_limits(&file.path, Some(source), read);
-            let definitions = definitions.into_iter().map(Arc::new).collect();
+            let definitions = catalog.within_limits(&file.path, Some(source), || definitions(&file));
             (file.path.as_str().into(), Some(Incoming { source, file: Arc::new(file), definitions }))
         });
         let mut changed: BTreeMap<Arc<str>, _> = incoming.collect();
@@ -91,10 +88,7 @@ impl<'a> Overlay<'a> {
             let file = self.source(&path)?;
             let estate = Recorder { overlay: self, asked: RefCell::default() };
             let incoming = self.changed.get(&path).and_then(|change| Some(change.as_ref()?.source));
-            let import = || self.catalog.within_limits(&path, incoming, || braid_formats::import(&file, &estate));
-            let outcome = catch_unwind(AssertUnwindSafe(import));
-            let outcome =
-                outcome.unwrap_or_else(|_| Err(Diagnostic::error("INTERNAL", "a fault in Braid stopped the import")));
+            let outcome = self.catalog.within_limits(&path, incoming, || import(&file, &estate));
             Some((path, Reading { outcome, dependencies: estate.asked.into_inner() }))
         });
         let readings = readings.collect();

@@ -8,9 +8,9 @@ use braid_schema::{Diagnostic, Flow, native};
 use braid_store::{ChangeKind, Digest, StoredFlow};
 
 use super::overlay::Overlay;
-use super::resolve::flow_name;
 use super::{Plan, adoption, refactoring};
 use crate::error::Result;
+use crate::service::import::flow_name;
 
 impl Plan<'_> {
     /// Gives a flow its next version, with this model.

@@ -97,9 +97,9 @@ impl Service {
         Ok(())
     }
 
-    /// Keeps erased versions out of every answer.
+    /// Keeps erased versions out of every answer, from the moment of the write and until the views are scrubbed.
     pub(in crate::service) async fn forget_purged(&self) -> Result<()> {
-        *self.past.lock().await = None;
+        self.forget_past().await;
         self.learn_afresh().await
     }
 

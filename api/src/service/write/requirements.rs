@@ -8,11 +8,10 @@ use braid_store::{StoredFlow, StoredMultiFlow};
 use super::ingest::recognize_one;
 use super::{ImportStatus, Plan};
 use crate::error::{Code, Error, Result};
+use crate::service::settings::check_name;
 use crate::service::upload::Recognized;
 use crate::service::view::{Content, Pick};
 use crate::service::{ESTATE, Merged, Objective, Service, Upload};
-
-const MAX_NAME_CHARS: usize = 200;
 
 /// What to integrate, and how.
 pub(crate) struct Integrating {
@@ -35,7 +34,7 @@ impl Service {
     /// Storing the file and joining the multi-flow are one write, so a refusal stores nothing.
     pub async fn integrate(self: &Arc<Self>, integrating: Integrating) -> Result<Integrated> {
         let Integrating { multi_flow, flow, file, alternative, expected_version, dry_run } = integrating;
-        check_name(&multi_flow)?;
+        check_writable(&multi_flow)?;
         let choice = alternative.map(|id| Choice::parse(&id).ok_or_else(|| no_alternative(&id))).transpose()?;
         let file = match file {
             Some(upload) => Some(recognize_one(upload).await?),
@@ -82,11 +81,11 @@ impl Service {
         flow: String,
         expected_version: Option<i32>,
     ) -> Result<Merged> {
-        check_name(&multi_flow)?;
+        check_writable(&multi_flow)?;
         let service = self.clone();
         let writing = self.write(move |plan| {
             if !plan.catalog.multi_flows.contains_key(&multi_flow) {
-                return Err(Code::NotFound.because(format!("there is no multi-flow \"{multi_flow}\"")));
+                return Err(no_multi_flow(&multi_flow));
             }
             plan.expect_version(&multi_flow, expected_version)?;
             let member = plan.flow(&flow).filter(|_| plan.is_member(&multi_flow, &flow));
@@ -104,7 +103,7 @@ impl Service {
         objective: Objective,
         expected_version: Option<i32>,
     ) -> Result<Merged> {
-        check_name(&multi_flow)?;
+        check_writable(&multi_flow)?;
         let service = self.clone();
         let writing = self.write(move |plan| {
             plan.expect_version(&multi_flow, expected_version)?;
@@ -172,27 +171,24 @@ impl Plan<'_> {
 
     /// What a multi-flow will hold.
     fn content(&self, name: &str) -> Result<Content> {
-        let stored = self
-            .multi_flow(name)
-            .ok_or_else(|| Code::NotFound.because(format!("there is no multi-flow \"{name}\"")))?;
+        let stored = self.multi_flow(name).ok_or_else(|| no_multi_flow(name))?;
         let objective = self.setting::<Objective>(name)?.unwrap_or_default();
         let model = (objective == Objective::RunTime).then(|| self.catalog.run_time() as Arc<dyn CostModel>);
         Ok(Content::new(stored, |flow| self.flow(flow), self.settings()?, model))
     }
 }
 
+fn no_multi_flow(name: &str) -> Error {
+    Code::NotFound.because(format!("there is no multi-flow \"{name}\""))
+}
+
 fn no_alternative(id: &str) -> Error {
     Code::InvalidInput.because(format!("the requirement has no alternative \"{id}\": a dry run lists those it has"))
 }
 
-fn check_name(name: &str) -> Result<()> {
+fn check_writable(name: &str) -> Result<()> {
     if name == ESTATE {
         return Err(Code::InvalidInput.because("`estate` is read-only: it always holds every flow"));
     }
-    if name.trim().is_empty() || name.chars().count() > MAX_NAME_CHARS || name.contains(char::is_control) {
-        return Err(
-            Code::InvalidInput.because(format!("a multi-flow's name is one line of 1 to {MAX_NAME_CHARS} characters"))
-        );
-    }
-    Ok(())
+    check_name(name, "multi-flow")
 }

@@ -12,6 +12,7 @@ use super::overlay::{Overlay, Reading, load};
 use super::own_version::replacement_notes;
 use super::plan::Plan;
 use crate::error::Result;
+use crate::service::import::{flow_name, name_taken};
 
 /// Why each of these files could not be read.
 pub(super) type Failures = BTreeMap<Arc<str>, Diagnostic>;
@@ -88,7 +89,7 @@ impl Plan<'_> {
         Ok((readings, failures))
     }
 
-    /// The files that could not be read, and those with a flow whose name is taken, as a `#` in a path makes possible.
+    /// The files that could not be read, and those with a flow whose name is taken.
     fn failures(&self, readings: &BTreeMap<Arc<str>, Reading>) -> Failures {
         let mut owners = HashMap::new();
         let failures = readings.iter().filter_map(|(path, reading)| {
@@ -100,8 +101,7 @@ impl Plan<'_> {
                 let name = flow_name(path, flow);
                 let stored = self.catalog.flows.get(&name).map(|flow| &flow.path).filter(|owner| *owner != path);
                 let owner = stored.or(owners.insert(name.clone(), path))?;
-                let message = format!("the name \"{name}\" belongs to a flow of {owner}");
-                Some((path.clone(), Diagnostic::error("NAME_TAKEN", message)))
+                Some((path.clone(), name_taken(&name, owner)))
             })
         });
         failures.collect()
@@ -216,10 +216,6 @@ impl Parsed {
             }
         }
     }
-}
-
-pub(super) fn flow_name(path: &Arc<str>, flow: &ImportedFlow) -> Arc<str> {
-    flow.part.as_ref().map_or_else(|| path.clone(), |part| format!("{path}#{part}").into())
 }
 
 pub(super) fn without_lines(flow: &Flow) -> Flow {

@@ -1,3 +1,5 @@
+//! Statistics as tools and spreadsheets write them.
+
 use super::{Decimal, SheetOptions, read};
 
 const MARCH: i64 = 1_772_402_400_000_000;

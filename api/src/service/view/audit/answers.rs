@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{Debug, Display};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 /// Words that ask about a subject, such as `the callers of`.
 type Question = &'static str;
@@ -17,10 +17,9 @@ pub(super) struct Answers {
 impl Answers {
     /// Answers are equal if they print alike. A second one adds to the first, so that what is listed twice shows.
     pub fn give(&mut self, question: Question, subject: impl Display, answer: impl Debug) {
-        let mut hasher = DefaultHasher::new();
-        format!("{answer:?}").hash(&mut hasher);
+        let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(format!("{answer:?}"));
         let sum = self.given.entry((question, subject.to_string())).or_default();
-        *sum = sum.wrapping_add(hasher.finish());
+        *sum = sum.wrapping_add(hash);
     }
 
     /// Where a budget ends depends on a view's history, so an answer that it cut short is compared with none.

@@ -1,4 +1,4 @@
-//! Compares each view with one that is built afresh, and puts fresh ones in their place.
+//! Compares each view with one that is built afresh.
 //!
 //! Writes go on meanwhile. A view answers its `questions` at whatever revision it has reached, and is let go. Its twin is
 //! then built from the flows that the database holds for that revision, and is asked the same.
@@ -14,7 +14,7 @@ use braid_store::{Revision, SearchIndex, StoredFlow};
 use questions::Audited;
 use rayon::prelude::*;
 
-use super::{Index, Indexed, View};
+use super::{Indexed, View, is_in_memory};
 use crate::error::Result;
 use crate::service::{Service, compute, count};
 
@@ -39,40 +39,6 @@ impl Service {
             self.audit("suggestions", &self.suggestions, stored).await?,
         ];
         Ok(problems.into_iter().flatten().collect())
-    }
-
-    /// Drops the saved views, and replaces those in memory. Each answers reads until its successor is ready.
-    pub(in crate::service) async fn rebuild_views(&self) -> Result<()> {
-        self.snapshots.clear()?;
-        self.rebuild_search().await?;
-        self.replace(&self.lineage).await?;
-        self.replace(&self.similarity).await?;
-        self.replace(&self.similarity_without_names).await?;
-        self.replace(&self.duplicates).await?;
-        self.replace(&self.duplicates_without_names).await?;
-        self.replace(&self.patterns.by_operator).await?;
-        self.replace(&self.patterns.by_settings).await?;
-        self.replace(&self.estate).await?;
-        self.replace(&self.drift).await?;
-        self.replace(&self.suggestions).await?;
-        self.forget_answers().await;
-        // An old view may have been saved once more before it was replaced.
-        self.save_views().await;
-        Ok(())
-    }
-
-    /// Drops all that is worked out when it is asked for, and then kept.
-    pub(in crate::service) async fn forget_answers(&self) {
-        *self.past.lock().await = None;
-        *self.candidates.lock().await = Indexed::default();
-        *self.savings.lock().await = Default::default();
-        *self.unread.lock().expect("nothing panics under this lock") = None;
-        self.merges.forget();
-        self.patterns.forget_selections().await;
-        self.dictionary.forget().await;
-        self.kept.forget().await;
-        self.advice.forget().await;
-        self.findings.forget().await;
     }
 
     async fn audit<I: Audited>(&self, name: &str, view: &View<I>, stored: &mut Stored) -> Result<Option<String>> {
@@ -119,32 +85,8 @@ impl Service {
         if let Some((_, flows)) = stored.as_ref().filter(|(at, _)| *at == revision) {
             return Ok(flows.clone());
         }
-        let known = self.catalog().flows.values().map(|flow| (flow.model_digest, flow.model.clone())).collect();
-        Ok(stored.insert((revision, self.store.flows(revision, known).await?.into())).1.clone())
+        Ok(stored.insert((revision, self.flows_at(revision).await?.into())).1.clone())
     }
-
-    async fn replace<I: Index>(&self, view: &View<I>) -> Result<()> {
-        if !is_in_memory(view).await {
-            return Ok(());
-        }
-        let (flows, revision) = {
-            let catalog = self.catalog();
-            (catalog.flows.values().cloned().collect::<Vec<_>>(), catalog.revision())
-        };
-        let building = compute(move |cancel| {
-            let fresh = Indexed::<I>::of(flows, revision);
-            fresh.index.settle(cancel);
-            fresh
-        });
-        let fresh = building.await?;
-        // The next read takes it on from its revision, through any writes that came meanwhile.
-        let old = std::mem::replace(&mut *view.write().await, fresh);
-        compute(move |_| drop(old)).await
-    }
-}
-
-async fn is_in_memory<I: Index>(view: &View<I>) -> bool {
-    view.read().await.revision > 0
 }
 
 fn answers<I: Audited>(view: &Indexed<I>, cancel: &Cancel) -> Answers {

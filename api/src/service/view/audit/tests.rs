@@ -1,3 +1,5 @@
+//! Views that were spoiled are found, and mended by a rebuild.
+
 use std::sync::Arc;
 
 use braid_store::Location;

@@ -72,14 +72,8 @@ impl Service {
         }
         let finding = self.with_lineage(None, move |view, _| {
             let keyed = |change: SizeChange| {
-                Ok((
-                    key_of(
-                        &change.dataset,
-                        change.namespace.as_ref(),
-                        &view.index.find(&change.dataset, change.namespace.as_deref()),
-                    )?,
-                    change,
-                ))
+                let (name, namespace) = (&change.dataset, change.namespace.as_deref());
+                Ok((key_of(name, namespace, &view.index.find(name, namespace))?, change))
             };
             changes.into_iter().map(keyed).collect::<Result<Vec<_>>>()
         });
@@ -129,8 +123,8 @@ impl Service {
 }
 
 /// `found` holds the datasets of that name which flows use.
-pub(super) fn key_of(dataset: &String, namespace: Option<&String>, found: &[&Dataset]) -> Result<DatasetKey> {
-    let is_fit = |name: &String| !name.trim().is_empty() && name.chars().count() <= MAX_NAME_CHARS;
+pub(super) fn key_of(dataset: &str, namespace: Option<&str>, found: &[&Dataset]) -> Result<DatasetKey> {
+    let is_fit = |name: &str| !name.trim().is_empty() && name.chars().count() <= MAX_NAME_CHARS;
     if !namespace.into_iter().chain([dataset]).all(is_fit) {
         return Err(
             Code::InvalidInput.because(format!("a dataset's name and namespace hold 1 to {MAX_NAME_CHARS} characters"))
@@ -139,8 +133,7 @@ pub(super) fn key_of(dataset: &String, namespace: Option<&String>, found: &[&Dat
     match found {
         [only] => Ok(only.key()),
         [] => {
-            let (file, namespace) =
-                (Dataset::file(dataset), namespace.map_or(Dataset::DEFAULT_NAMESPACE, String::as_str));
+            let (file, namespace) = (Dataset::file(dataset), namespace.unwrap_or(Dataset::DEFAULT_NAMESPACE));
             Ok(if namespace == file.namespace { file.key() } else { Dataset::table(namespace, dataset).key() })
         }
         several => Err(super::view::ambiguous(dataset, several)),

@@ -6,37 +6,17 @@ use braid_analysis::Cancel;
 use braid_analysis::advice::estate::{self, EstateSchedule, Job};
 use braid_analysis::advice::{Subject, TimeBasis};
 use braid_analysis::cost::{Basis, Callee};
-use braid_store::{Revision, StoredFlow};
-use tokio::sync::Mutex;
+use braid_store::StoredFlow;
 
 use super::measurements::{Costing, Question};
 use super::{FlowFilter, Service};
 use crate::error::Result;
-
-/// The last schedule of the estate, which its later pages need again.
-#[derive(Default)]
-pub(super) struct Cache(Mutex<Option<(Asked, Arc<ScheduledEstate>)>>);
-
-#[derive(PartialEq)]
-struct Asked {
-    prefix: String,
-    tag: Option<String>,
-    cores: usize,
-    revision: Revision,
-    statistics: u64,
-}
 
 pub(crate) struct ScheduledEstate {
     /// In name order, which is how the schedule numbers them, each with whether its time rests on runs.
     pub jobs: Vec<(Arc<StoredFlow>, bool)>,
     pub schedule: EstateSchedule,
     pub basis: TimeBasis,
-}
-
-impl Cache {
-    pub async fn forget(&self) {
-        *self.0.lock().await = None;
-    }
 }
 
 impl Service {
@@ -62,13 +42,13 @@ impl Service {
         tag: Option<String>,
         cores: usize,
     ) -> Result<Arc<ScheduledEstate>> {
-        let filter = FlowFilter { prefix: prefix.clone(), tag: tag.clone(), format: None };
-        let mut kept = self.advice.0.lock().await;
-        let asked = Asked { prefix, tag, cores, revision: self.revision(), statistics: self.statistics_generation() };
-        if let Some((_, scheduled)) = kept.as_ref().filter(|(known, _)| *known == asked) {
-            return Ok(scheduled.clone());
-        }
-        let mut pricer = self.pricer().await?;
+        let filter = FlowFilter { prefix, tag, format: None };
+        let question = (filter.clone(), cores, self.statistics_generation());
+        self.kept.schedule.get(self.revision(), question, self.schedule(filter, cores)).await
+    }
+
+    async fn schedule(&self, filter: FlowFilter, cores: usize) -> Result<Arc<ScheduledEstate>> {
+        let mut pricer = self.pricer()?;
         let scheduling = self.with_lineage(None, move |view, cancel| {
             let chosen = view.flows.values().filter(|flow| filter.accepts(flow) && !flow.model.subflow);
             let names = estate::entry_points(&Vec::from_iter(chosen.map(|flow| &*flow.name)), &view.index);
@@ -88,7 +68,7 @@ impl Service {
                 basis,
             })
         });
-        Ok(kept.insert((asked, scheduling.await?)).1.clone())
+        scheduling.await
     }
 }
 
