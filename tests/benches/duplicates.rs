@@ -4,9 +4,9 @@
 //! concept's BigQuery and PostgreSQL files belong together.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::process::{Command, Stdio};
 
 use braid_tests::Server;
+use braid_tests::bench::{arguments, list};
 use serde_json::{Value, json};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_braid-under-test");
@@ -18,17 +18,15 @@ type Pairs = BTreeSet<[String; 2]>;
 
 fn main() {
     planted_families();
-    if let Some(folder) = std::env::args().skip(1).find(|argument| !argument.starts_with("--")) {
-        mimic_concepts(&folder, [Some("bigquery"), Some("postgres")]);
-        mimic_concepts(&folder, [None, None]);
+    if let Some(folder) = arguments().first() {
+        mimic_concepts(folder, [Some("bigquery"), Some("postgres")]);
+        mimic_concepts(folder, [None, None]);
     }
 }
 
 fn planted_families() {
     let (server, estate) = (Server::start(BINARY, &[]), braid_seed::generate(GENERATED_FLOWS, 1));
-    let files: Vec<_> = estate.files.iter().map(|file| json!({ "path": file.path, "text": file.text })).collect();
-    server
-        .ask_with("mutation($files: [FileInput!]!) { ingest(files: $files) { revision } }", json!({ "files": files }));
+    server.ingest_texts(estate.files.iter().map(|file| (&file.path, &file.text)));
     let families =
         estate.families.iter().map(|it| [std::slice::from_ref(&it.original), &it.copies, &it.near_copies].concat());
     println!("\n{GENERATED_FLOWS} generated flows with {} planted families", estate.families.len());
@@ -39,13 +37,11 @@ fn mimic_concepts(folder: &str, dialects: [Option<&str>; 2]) {
     let server = Server::start(BINARY, &[]);
     for (part, dialect) in [("buildmimic", dialects[1]), ("concepts", dialects[0]), ("concepts_postgres", dialects[1])]
     {
-        let mut ingest = Command::new(BINARY);
-        ingest.args(["ingest", &format!("{folder}/{part}"), "--server", &server.url]);
-        ingest.args(dialect.into_iter().flat_map(|dialect| ["--dialect", dialect]));
-        assert!(ingest.stdout(Stdio::null()).status().expect("braid starts").success(), "{part} was not imported");
+        let flags: Vec<_> = dialect.into_iter().flat_map(|dialect| ["--dialect", dialect]).collect();
+        server.ingest_path(format!("{folder}/{part}"), &flags);
     }
     let mut concepts = BTreeMap::<_, Vec<_>>::new();
-    for name in nodes(&server, "flows", "prefix: \"concepts\"", "name").iter().map(|flow| text(&flow["name"])) {
+    for name in server.nodes("flows", "prefix: \"concepts\"", "name").iter().map(|flow| text(&flow["name"])) {
         concepts.entry(name.split_once('/').map(|it| it.1.to_owned())).or_default().push(name);
     }
     let twins: Vec<_> = concepts.into_values().filter(|names| names.len() == 2).collect();
@@ -66,9 +62,9 @@ fn report(server: &Server, families: &[Vec<String>]) {
     println!("{} true pairs\nthreshold  pairs: precision, recall  clusters: precision, recall", truth.len());
     for threshold in THRESHOLDS {
         let argument = format!("minSimilarity: {threshold}, first: 1000");
-        let pairs = nodes(server, "similarPairs", &argument, "here { name } there { name }");
+        let pairs = server.nodes("similarPairs", &argument, "here { name } there { name }");
         let pairs = pairs.iter().map(|pair| ["here", "there"].map(|end| text(&pair[end]["name"]))).collect();
-        let clusters = nodes(server, "duplicateClusters", &argument, "members { nodes { flow { name } } }");
+        let clusters = server.nodes("duplicateClusters", &argument, "members { nodes { flow { name } } }");
         let names = |it: &Value| list(&it["members"]["nodes"]).map(|it| text(&it["flow"]["name"])).collect::<Vec<_>>();
         let clustered = clusters.iter().flat_map(|cluster| pairs_within(&names(cluster))).collect();
         println!("{threshold:9}  {}  {}", quality(&pairs, &truth), quality(&clustered, &truth));
@@ -82,24 +78,6 @@ fn quality(found: &Pairs, truth: &Pairs) -> String {
 
 fn pairs_within(names: &[String]) -> Pairs {
     names.iter().flat_map(|a| names.iter().filter(move |b| a < *b).map(move |b| [a.clone(), b.clone()])).collect()
-}
-
-/// All pages of a root list.
-fn nodes(server: &Server, field: &str, arguments: &str, selection: &str) -> Vec<Value> {
-    let query = format!(
-        "query($after: String) {{ {field}({arguments}, after: $after) {{
-            nodes {{ {selection} }} pageInfo {{ hasNextPage endCursor }} }} }}"
-    );
-    let (mut nodes, mut page) = (Vec::new(), json!({ "pageInfo": { "hasNextPage": true } }));
-    while page["pageInfo"]["hasNextPage"] == true {
-        page = server.ask_with(&query, json!({ "after": page["pageInfo"]["endCursor"] }));
-        nodes.extend(list(&page["nodes"]).cloned());
-    }
-    nodes
-}
-
-fn list(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
 }
 
 fn text(value: &Value) -> String {

@@ -4,14 +4,14 @@
 //! Each path is imported into a server of its own, which then answers from every view. Without paths it is the demo.
 
 use std::collections::BTreeSet;
-use std::process::{Command, Stdio};
+use std::path::Path;
 
 use braid_tests::Server;
-use serde_json::{Value, json};
+use braid_tests::bench::{arguments, list};
+use serde_json::Value;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_braid-under-test");
-const FLOWS: &str = "query($after: String) { flows(after: $after) { pageInfo { hasNextPage endCursor }
-    nodes { steps { id kind origin } targetColumns { certain } similar { truncated } } } }";
+const FLOW: &str = "steps { id kind origin } targetColumns { certain } similar { truncated }";
 const VIEWS: [&str; 4] = [
     r#"{ search(text: "order") { flow { name } } }"#,
     "{ missing { totalCount } }",
@@ -31,21 +31,15 @@ struct Tally {
 }
 
 fn main() {
-    let mut paths: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
+    let mut paths = arguments();
     if paths.is_empty() {
         paths.push("seed/demo".to_owned());
     }
     let mut tally = Tally::default();
     for path in paths {
         let server = Server::start(BINARY, &[]);
-        let mut ingest = Command::new(BINARY);
-        ingest.args(["ingest", &path, "--server", &server.url]).current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."));
-        assert!(ingest.stdout(Stdio::null()).status().expect("braid starts").success(), "{path} was not imported");
-        let mut page = json!({ "pageInfo": { "hasNextPage": true } });
-        while page["pageInfo"]["hasNextPage"] == true {
-            page = server.ask_with(FLOWS, json!({ "after": page["pageInfo"]["endCursor"] }));
-            list(&page["nodes"]).for_each(|flow| tally.add(flow));
-        }
+        server.ingest_path(Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path), &[]);
+        server.nodes("flows", "", FLOW).iter().for_each(|flow| tally.add(flow));
         VIEWS.into_iter().for_each(|query| _ = server.ask(query));
         tally.memory = tally.memory.max(server.peak_memory().unwrap_or(0));
     }
@@ -70,8 +64,4 @@ impl Tally {
         self.columns += list(&flow["targetColumns"]).count();
         self.certain += list(&flow["targetColumns"]).filter(|column| column["certain"] == true).count();
     }
-}
-
-fn list(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Instant;
 
-use braid_tests::Server;
+use braid_tests::{Server, bench};
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -24,7 +24,7 @@ const WHOLE: &str = "query($m: String!) { multiFlow(name: $m) {
     sql(dialect: DUCKDB) steps { id kind shareCount } edges { from to } } }";
 
 fn main() {
-    let arguments: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
+    let arguments = bench::arguments();
     let folder = Path::new(arguments.first().expect("name the folder with TPC-H"));
     let number = |position: usize| arguments.get(position).map_or(1000, |it| it.parse().expect("a count is a number"));
     let read = |path: &str| std::fs::read_to_string(folder.join(path)).expect("the folder holds TPC-H");
@@ -32,7 +32,7 @@ fn main() {
     let start = || {
         let server =
             Server::start(std::env::var("BRAID").unwrap_or(env!("CARGO_BIN_EXE_braid-under-test").into()), &[]);
-        ingest(&server, [("schema.sql".to_owned(), read("schema.sql"))]);
+        server.ingest_texts([("schema.sql".to_owned(), read("schema.sql"))]);
         server
     };
     let mut rng = ChaCha8Rng::seed_from_u64(1);
@@ -117,12 +117,6 @@ fn variant(query: &str, rng: &mut ChaCha8Rng) -> String {
 fn requirements(server: &Server, prefix: &str, queries: impl Iterator<Item = String>) -> Vec<String> {
     let file = |(number, query)| (format!("{prefix}{number}.sql"), format!("CREATE TABLE {prefix}{number} AS {query}"));
     let files: Vec<_> = queries.enumerate().map(file).collect();
-    ingest(server, files.clone());
+    server.ingest_texts(files.clone());
     files.into_iter().map(|(path, _)| path).collect()
-}
-
-fn ingest(server: &Server, files: impl IntoIterator<Item = (String, String)>) {
-    let files: Vec<_> = files.into_iter().map(|(path, text)| json!({ "path": path, "text": text })).collect();
-    let query = "mutation($files: [FileInput!]!) { ingest(files: $files) { revision } }";
-    server.ask_with(query, json!({ "files": files }));
 }

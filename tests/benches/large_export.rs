@@ -5,10 +5,9 @@
 //! to a new server with `braid ingest`. Runs of the two sizes alternate, and the median of each counts.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use braid_tests::Server;
+use braid_tests::{Server, bench};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_braid-under-test");
 const RUNS: usize = 3;
@@ -16,7 +15,7 @@ const RUNS: usize = 3;
 const PARTS: [[&str; 3]; 2] = [["<FOLDER ", "</FOLDER>", "NAME"], ["BEGIN DSJOB", "END DSJOB", "Identifier"]];
 
 fn main() {
-    let arguments: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
+    let arguments = bench::arguments();
     let path = arguments.first().map_or("tests/one-flow/revenue.xml", String::as_str);
     let bytes =
         std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)).expect("the export is there");
@@ -61,9 +60,7 @@ fn grown(export: &str, size: usize) -> String {
 fn run(file: &Path) -> (f64, u64, u64) {
     let server = Server::start(BINARY, &[]);
     let start = Instant::now();
-    let mut ingest = Command::new(BINARY);
-    ingest.arg("ingest").arg(file).args(["--server", &server.url]).stdout(Stdio::null());
-    assert!(ingest.status().expect("braid starts").success(), "the export was not imported");
+    server.ingest_path(file, &[]);
     let seconds = start.elapsed().as_secs_f64();
     let flows = server.ask("{ flows(first: 0) { totalCount } }")["totalCount"].as_u64().unwrap_or(0);
     (seconds, flows, server.peak_memory().unwrap_or(0))

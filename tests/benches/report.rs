@@ -18,7 +18,7 @@ struct Run {
 }
 
 fn main() {
-    let mut estates: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
+    let mut estates = braid_tests::bench::arguments();
     estates.resize(estates.len().max(1), "10000".to_owned());
     let headings = ["ingest s", "report s", "ratio", "peak MiB", "thorough s", "ratio", "peak MiB"];
     println!("{}  estate", headings.map(|heading| format!("{heading:>11}")).concat());

@@ -14,7 +14,6 @@ const FLOW: &str = "CREATE TABLE spend AS SELECT c.country, sum(o.total * 2) AS 
     WHERE c.tier = 1 GROUP BY c.country ORDER BY 2;";
 const TABLES: &str =
     "CREATE TABLE orders (customer INT, total INT); CREATE TABLE customers (id INT, country TEXT, tier INT);";
-const INGEST: &str = "mutation($files: [FileInput!]!) { ingest(files: $files) { revision } }";
 const RECORD: &str = "mutation($steps: [StepRunInput!]!) { recordStatistics(steps: $steps) { recorded } }";
 const COST: &str = r#"{ flow(name: "spend.sql") { cost { workSeconds runs } } }"#;
 const RUNS_AT_ONCE: usize = 100;
@@ -54,9 +53,7 @@ fn main() {
 impl Subject {
     fn start() -> Self {
         let server = Server::start(env!("CARGO_BIN_EXE_braid-under-test"), &[]);
-        let files =
-            [("tables.sql", TABLES), ("spend.sql", FLOW)].map(|(path, text)| json!({ "path": path, "text": text }));
-        server.ask_with(INGEST, json!({ "files": files }));
+        server.ingest_texts([("tables.sql", TABLES), ("spend.sql", FLOW)]);
         let steps =
             server.ask(r#"{ flow(name: "spend.sql") { steps { id } } }"#)["steps"].as_array().map_or(0, Vec::len);
         Self { server, steps, runs: 0 }

@@ -1,5 +1,6 @@
 //! Starts a server and talks to it as any client would.
 
+pub mod bench;
 mod database;
 
 use std::io::{BufRead, BufReader};
