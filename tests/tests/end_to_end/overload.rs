@@ -1,12 +1,13 @@
 //! What a server does with more than it takes, and with what is in progress when it is told to stop.
 
 use std::io::{Read, Write};
-use std::net::TcpStream;
+use std::net::{TcpListener, TcpStream};
 
 use braid_tests::Server;
 use expect_test::expect;
 use serde_json::json;
 
+use crate::command_line::{braid, workplace};
 use crate::fixtures::load;
 use crate::operation::await_metric;
 use crate::subscriptions::Socket;
@@ -141,4 +142,36 @@ fn sigterm_lets_a_write_in_progress_finish() {
     assert!(server.wait().success());
     server.restart(|_| {});
     assert_eq!(server.ask("{ revision }"), 2);
+}
+
+/// The command's request goes through a relay, which holds back its body until the server is stopping.
+#[cfg(unix)]
+#[test]
+fn an_import_that_a_stopping_server_stores_is_reported_as_stored() {
+    let (mut server, folder) = (Server::start(BINARY, &["--drain", "120"]), workplace());
+    let (mut socket, relay) = (Socket::open(&server), TcpListener::bind("127.0.0.1:0").unwrap());
+    let command = format!("ingest shop/loads/eu.sql --server {}", relay.local_addr().unwrap());
+    let importing = std::thread::spawn(move || braid(&folder, &command));
+    let (mut inward, _) = relay.accept().unwrap();
+    drop(relay);
+    let mut outward = TcpStream::connect(server.url.trim_start_matches("http://")).unwrap();
+    let mut head = Vec::new();
+    while !head.ends_with(b"\r\n\r\n") {
+        let mut byte = [0];
+        inward.read_exact(&mut byte).unwrap();
+        head.extend(byte);
+    }
+    outward.write_all(&head).unwrap();
+    await_metric(&server, "braid_requests_in_progress 1");
+    server.terminate();
+    assert_eq!(socket.receive()["reason"], "the server is stopping");
+    std::thread::scope(|scope| {
+        scope.spawn(|| std::io::copy(&mut &inward, &mut &outward));
+        std::io::copy(&mut &outward, &mut &inward).unwrap();
+    });
+    let printed = importing.join().unwrap();
+    assert!(printed.ends_with("1 flow in 1 file, 1 complete; revision 1\n"), "{printed}");
+    assert!(server.wait().success());
+    server.restart(|_| {});
+    assert_eq!(server.ask("{ revision }"), 1);
 }

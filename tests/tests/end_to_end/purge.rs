@@ -118,3 +118,23 @@ fn a_short_name_erases_nothing_and_gets_the_whole_one() {
         "#]],
     );
 }
+
+/// A process that dies between the erasure and the scrubbing leaves the views as they were before the purge.
+#[test]
+fn views_that_were_saved_before_a_purge_are_dropped_at_the_next_start_and_later_ones_stay() {
+    let folder = workplace();
+    let [views, old] = [".braid/braid.db.views", "old"].map(|path| folder.path().join(path));
+    braid(&folder, "ingest shop");
+    braid(&folder, "similar eu.sql");
+    std::fs::rename(&views, &old).unwrap();
+    braid(&folder, "purge shop/loads/us.sql --remove --yes");
+    std::fs::remove_dir_all(&views).unwrap();
+    std::fs::rename(&old, &views).unwrap();
+    assert!(holds(&views, "us.sql"));
+    braid(&folder, "datasets");
+    assert!(!holds(&views, "us.sql"));
+
+    braid(&folder, "similar eu.sql");
+    braid(&folder, "datasets");
+    assert!(holds(&views, "eu.sql"));
+}

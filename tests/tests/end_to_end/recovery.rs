@@ -1,11 +1,12 @@
 //! Backups, restores and a disk that takes no more.
 
+use std::path::Path;
 use std::process::Command;
 
 use braid_tests::Server;
 use serde_json::{Value, json};
 
-use crate::command_line::braid;
+use crate::command_line::{braid, workplace};
 use crate::fixtures::load;
 use crate::operation::eventually;
 use crate::{BINARY, ingest, run, server};
@@ -160,4 +161,37 @@ fn a_disk_that_fills_after_the_commit_is_said_to_hold_the_write() {
     let refusal = crate::printed(capped(2000).args(["query", "--file", "request"]).current_dir(&folder));
     assert!(refusal.contains("error: the files that could be read are stored, but not the list"), "{refusal}");
     assert_eq!(braid(&folder, "check"), "revision 1 is sound\n");
+}
+
+fn file_names(folder: &Path) -> Vec<String> {
+    let entries = folder.read_dir().unwrap();
+    let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
+}
+
+#[cfg(unix)]
+#[test]
+fn a_backup_leaves_no_part_of_itself_or_of_one_that_was_cut_short() {
+    let folder = workplace();
+    let saved = folder.path().join("saved");
+    braid(&folder, "ingest shop");
+    let refusal = crate::printed(capped(80).args(["backup", "saved"]).current_dir(&folder));
+    assert!(refusal.ends_with("exit 1\n"), "{refusal}");
+    assert_eq!(file_names(&saved), [""; 0]);
+    std::fs::write(saved.join("braid.db.part"), "left by a crash").unwrap();
+    assert_eq!(braid(&folder, "backup saved"), "backed up to saved\n");
+    assert_eq!(file_names(&saved), ["braid.db"]);
+}
+
+/// A folder in the place of the view's file makes the last step of saving fail.
+#[test]
+fn a_view_that_cannot_be_saved_leaves_no_part_and_fails_no_command() {
+    let folder = workplace();
+    let views = folder.path().join(".braid/braid.db.views");
+    braid(&folder, "ingest shop");
+    std::fs::create_dir_all(views.join("similarity")).unwrap();
+    let printed = braid(&folder, "similar eu.sql");
+    assert!(printed.contains("shop/loads/us.sql") && !printed.contains("exit"), "{printed}");
+    assert_eq!(file_names(&views), ["similarity"]);
 }
