@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::census::Census;
+use super::names::without_namespace;
 use super::words::{agreeing, counted, doing, listed, number, sentences, unless_none};
 use super::{FileStatus, Findings, MissingKind, Remark, Repeat, RepeatKind, Verdict, flows_of};
 
@@ -247,8 +248,4 @@ fn tests(findings: &Findings, census: &Census<'_>) -> Option<String> {
             format!("Of the {} flows that resemble another, they are {}.", number(clustered.len()), number(count))
         }),
     ]))
-}
-
-fn without_namespace(dataset: &str) -> &str {
-    dataset.rsplit_once(" (").map_or(dataset, |(name, _)| name)
 }

@@ -1,4 +1,4 @@
-//! What the names of flows tell, and how they are shortened.
+//! What the names of flows and datasets tell, and how they are shortened.
 
 use std::sync::Arc;
 
@@ -45,6 +45,11 @@ pub(super) fn folder_of(name: &str) -> &str {
 /// Whether a flow is a part of another, as a package's data flow is.
 pub(super) fn is_part_of(part: &str, whole: &str) -> bool {
     part.strip_prefix(whole).is_some_and(|rest| rest.starts_with('#'))
+}
+
+/// Of a dataset as it is displayed: `orders` for `orders (shop)`.
+pub(super) fn without_namespace(dataset: &str) -> &str {
+    dataset.rsplit_once(" (").map_or(dataset, |(name, _)| name)
 }
 
 /// The flows that their names make out to be tests, each with the folder or file that does so. A top folder that all
@@ -97,7 +102,7 @@ fn test_part(name: &str, skips_top: bool) -> Option<&str> {
     })
 }
 
-/// In lower case: `ETLTest_2` has `etl` and `test`.
+/// In lower case. Unlike [`braid_schema::words`] it parts an acronym from the next word: `ETLTest_2` has `etl` and `test`.
 fn words(text: &str) -> Vec<String> {
     let letters: Vec<_> = text.chars().collect();
     let mut spaced = String::new();

@@ -157,8 +157,10 @@ pub(crate) fn pieces(name: &str) -> Vec<&str> {
     fixed.flat_map(|text| text.split(".*")).flat_map(|text| text.split('*')).collect()
 }
 
-fn fits(pattern: &[&str], name: &str) -> bool {
+/// Whether a name holds these fixed texts in their order, with anything between them. A single text fits no name.
+pub(crate) fn fits(pattern: &[impl AsRef<str>], name: &str) -> bool {
     let [first, inner @ .., last] = pattern else { return false };
-    let rest = name.strip_prefix(first).and_then(|rest| rest.strip_suffix(last.trim_end_matches('$')));
-    rest.is_some_and(|rest| inner.iter().try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1)).is_some())
+    let last = last.as_ref().trim_end_matches('$');
+    let Some(rest) = name.strip_prefix(first.as_ref()).and_then(|rest| rest.strip_suffix(last)) else { return false };
+    inner.iter().try_fold(rest, |rest, piece| Some(rest.split_once(piece.as_ref())?.1)).is_some()
 }

@@ -8,7 +8,8 @@ use rayon::prelude::*;
 use crate::findings::FileStatus;
 use crate::findings::census::{Census, holds_data};
 use crate::findings::launch::{are_named, is_switched_off};
-use crate::findings::names::path_of;
+use crate::findings::names::{path_of, without_namespace};
+use crate::lineage::spellings::fits;
 use crate::lineage::{Blocker, BlockerKind, LineageIndex};
 
 pub(super) struct Reach {
@@ -53,12 +54,14 @@ struct Search<'a> {
     census: &'a Census<'a>,
     standings: Vec<Standing>,
     followed: BTreeSet<&'a DatasetKey>,
+    /// The writers of what a called flow fills too. That one may have replaced them, so their need is not certain.
+    second_writers: Vec<(usize, Need)>,
 }
 
 impl Reach {
     pub fn of(census: &Census<'_>, index: &LineageIndex, entry_points: &[usize]) -> Self {
         let standings = vec![Standing::Unreached; census.flows.len()];
-        let mut search = Search { census, standings, followed: BTreeSet::new() };
+        let mut search = Search { census, standings, followed: BTreeSet::new(), second_writers: Vec::new() };
         let called = search.mark_callees(entry_points.to_vec(), &Standing::Called);
         let is_off =
             |flow: usize| !census.flows[flow].disabled_calls.is_empty() || is_switched_off(&census.flows[flow].flow);
@@ -67,8 +70,10 @@ impl Reach {
         let is_read_outside = |dataset: &Dataset| census.estate.is_read_outside.as_ref().is_some_and(|it| it(dataset));
         let outside = census.datasets.iter().filter(|(_, users)| is_read_outside(&users.dataset)).map(|(key, _)| key);
         let read = called.iter().flat_map(|flow| &census.flows[*flow].reads).chain(outside);
-        let needs = read.flat_map(|dataset| search.writers(dataset)).collect();
+        let needs = read.flat_map(|dataset| search.writers(dataset, true)).collect();
         search.keep(needs, true);
+        let second_writers = std::mem::take(&mut search.second_writers);
+        search.keep(second_writers, false);
 
         let unresolved = unresolved_calls(census);
         let clues = search.standings.par_iter().enumerate().map(|(flow, standing)| {
@@ -104,15 +109,19 @@ impl<'a> Search<'a> {
     }
 
     /// The flows that a reader of the dataset needs, unless they were given before. Beside a writer that is called, a
-    /// disabled one is taken to have been replaced, and a variable to need no other.
-    fn writers(&mut self, dataset: &'a DatasetKey) -> Vec<(usize, Need)> {
+    /// disabled one is taken to have been replaced, a variable to need no other, and no other to be certain.
+    fn writers(&mut self, dataset: &'a DatasetKey, is_certain: bool) -> Vec<(usize, Need)> {
         let Some(users) = self.census.datasets.get(dataset).filter(|_| self.followed.insert(dataset)) else {
             return Vec::new();
         };
         let is_supplied = users.fillers.iter().any(|flow| matches!(self.standings[*flow], Standing::Called));
         let is_spare = |flow: usize| users.is_variable() || matches!(self.standings[flow], Standing::Disabled);
         let needed = users.writers.iter().filter(|flow| !(is_supplied && is_spare(**flow)));
-        needed.map(|flow| (*flow, Need::Writes(dataset.clone()))).collect()
+        let mut needs: Vec<_> = needed.map(|flow| (*flow, Need::Writes(dataset.clone()))).collect();
+        if is_supplied && is_certain {
+            self.second_writers.append(&mut needs);
+        }
+        needs
     }
 
     /// Marks these flows as needed, and all that they need in turn. The nearest reason is the one that is kept.
@@ -127,7 +136,7 @@ impl<'a> Search<'a> {
             }
             self.standings[flow] = Standing::Needed { why, is_certain };
             pending.extend(census.flows[flow].callees.iter().map(|callee| (*callee, Need::CalledBy(flow))));
-            census.flows[flow].reads.iter().for_each(|dataset| pending.extend(self.writers(dataset)));
+            census.flows[flow].reads.iter().for_each(|dataset| pending.extend(self.writers(dataset, is_certain)));
         }
     }
 }
@@ -175,18 +184,12 @@ fn fixed_texts(path: &str) -> Vec<String> {
     name.rsplit_once('.').map_or(name, |(stem, _)| stem).split('*').map(str::to_owned).collect()
 }
 
-fn fits(texts: &[String], name: &str) -> bool {
-    match texts {
-        [first, .., last] => name.strip_prefix(first.as_str()).is_some_and(|rest| rest.ends_with(last.as_str())),
-        whole => whole == [name],
-    }
-}
-
 fn clues(census: &Census<'_>, index: &LineageIndex, unresolved: &Unresolved, position: usize) -> Vec<Clue> {
     let flow = &census.flows[position];
     let file = Dataset::file(path_of(&flow.name));
     let stem = fixed_texts(&file.name).concat();
-    let calls = unresolved.iter().filter(|(texts, call)| call.flow != flow.name && fits(texts, &stem));
+    let may_name_it = |texts: &[String]| texts == [stem.as_str()] || fits(texts, &stem);
+    let calls = unresolved.iter().filter(|(texts, call)| call.flow != flow.name && may_name_it(texts));
     let mut clues: Vec<_> =
         calls.map(|(_, call)| Clue { blocker: call.clone(), dataset: None, is_pointed: true }).collect();
     for dataset in flow.references.writes.iter().filter(|it| holds_data(it)).map(Some).chain([None]) {
@@ -195,7 +198,7 @@ fn clues(census: &Census<'_>, index: &LineageIndex, unresolved: &Unresolved, pos
         clues.extend(named.filter_map(|blocker| {
             // A step that seems to read it is among its readers, whose own standing decides.
             let is_reader = dataset.is_some() && blocker.kind == BlockerKind::SeemsToRead;
-            let spelling = blocker.subject.as_deref().map(|it| it.rsplit_once(" (").map_or(it, |(name, _)| name));
+            let spelling = blocker.subject.as_deref().map(without_namespace);
             let is_pointed = spelling.is_none_or(has_fixed_name);
             (!is_reader && (is_pointed || dataset.is_some())).then(|| Clue {
                 blocker,

@@ -65,6 +65,26 @@ fn what_was_not_understood_keeps_the_flows_that_it_points_at() {
 }
 
 #[test]
+fn a_call_through_variables_fits_only_names_with_all_its_fixed_parts() {
+    let findings = of_sketches(&[("*job", "?${a}_daily_${b}.ktr"), ("eu_daily_sales.ktr", ">x"), ("other.ktr", ">y")]);
+    let verdicts: Vec<_> = findings.retirement.iter().map(|it| (&*it.flow, it.verdict)).collect();
+    assert_eq!(verdicts, [("other.ktr", Verdict::Unreachable), ("eu_daily_sales.ktr", Verdict::Needed)]);
+}
+
+#[test]
+fn beside_a_writer_that_is_called_another_stays_but_is_not_certain() {
+    let findings = of_sketches(&[
+        ("*job", "<loans <dates >loans"),
+        ("both", ">loans >dates"),
+        ("older", "<staged >loans"),
+        ("stage", ">staged"),
+    ]);
+    assert!(findings.retirement.iter().all(|it| it.verdict == Verdict::Needed));
+    let certain: Vec<_> = findings.retirement.iter().map(|it| (&*it.flow, it.certain)).collect();
+    assert_eq!(certain, [("both", true), ("older", false), ("stage", false)]);
+}
+
+#[test]
 fn a_table_that_a_variable_names_may_be_any() {
     check(
         &[("*job", "<${table}"), ("a", ">orders")],
