@@ -1,7 +1,7 @@
 //! Picks, from the spots in which copies differ, those worth a look, and tells each difference once.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use braid_schema::{Flow, StepId};
@@ -88,13 +88,37 @@ impl Drift {
         self.lead() > 0
     }
 
-    /// How each variant reads in its first place.
+    /// How each variant reads in its first place. That takes a pass over each of those flows.
     pub fn wordings(&self) -> Vec<Wording> {
-        let mut wordings: Vec<_> = self.variants.iter().map(|variant| variant.places[0].wording()).collect();
-        if (self.scope, self.difference) == (Scope::Script, Difference::Step) {
-            drop_common_lines(&mut wordings);
+        Self::wordings_of(std::slice::from_ref(self)).remove(0)
+    }
+
+    /// The [wordings](Self::wordings) of each, in one pass over a flow however many of them it has a part in.
+    pub fn wordings_of(drifts: &[Self]) -> Vec<Vec<Wording>> {
+        let mut flows: HashMap<&str, (&Flow, BTreeMap<Spot, Option<Wording>>)> = HashMap::new();
+        for place in drifts.iter().flat_map(Self::first_places) {
+            flows.entry(&place.flow).or_insert_with(|| (&*place.model, BTreeMap::new())).1.insert(place.spot, None);
         }
-        wordings
+        for (flow, wanted) in flows.values_mut() {
+            steps::spots(flow, &mut |spot, word| {
+                if let Some(wording) = wanted.get_mut(&spot) {
+                    wording.get_or_insert_with(word);
+                }
+            });
+        }
+        let wordings = |drift: &Self| {
+            let found = drift.first_places().map(|place| flows[&*place.flow].1[&place.spot].clone());
+            let mut wordings: Vec<_> = found.map(Option::unwrap_or_default).collect();
+            if (drift.scope, drift.difference) == (Scope::Script, Difference::Step) {
+                drop_common_lines(&mut wordings);
+            }
+            wordings
+        };
+        drifts.iter().map(wordings).collect()
+    }
+
+    fn first_places(&self) -> impl Iterator<Item = &Place> {
+        self.variants.iter().map(|variant| &variant.places[0])
     }
 
     /// How many more copies have the first variant than any of the others.
@@ -136,16 +160,6 @@ impl Place {
 
     fn position(&self) -> (&str, Option<StepId>) {
         (&self.flow, (self.spot.value != ABSENT).then_some(self.spot.step))
-    }
-
-    fn wording(&self) -> Wording {
-        let mut wording = None;
-        steps::spots(&self.model, &mut |spot, word| {
-            if spot == self.spot && wording.is_none() {
-                wording = Some(word());
-            }
-        });
-        wording.unwrap_or_default()
     }
 }
 

@@ -173,6 +173,18 @@ fn any_history_of_changes_gives_what_a_fresh_index_gives() {
 }
 
 #[test]
+fn the_drifts_of_two_scripts_are_worded_together() {
+    let mut index = DriftIndex::default();
+    for (name, operator) in [("a", ">"), ("b", ">=")] {
+        let statements = (1..3).map(|n| format!("INSERT INTO t{n} SELECT x FROM s{n} WHERE x {operator} {n};"));
+        index.insert(name.into(), DriftEntry::of(flow(&statements.collect::<String>())));
+    }
+    let wordings = Drift::wordings_of(&index.drift(|_| true));
+    let texts: Vec<_> = wordings.iter().map(|it| [&*it[0].text, &*it[1].text]).collect();
+    assert_eq!(texts, [["x > 1", "x >= 1"], ["x > 2", "x >= 2"]]);
+}
+
+#[test]
 fn columns_of_one_name_are_told_apart() {
     let join = |rest: &str| {
         flow(&format!("INSERT INTO changed SELECT n.id FROM fresh n JOIN kept o ON n.id = o.id WHERE {rest}"))

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::census::Census;
 use super::names::is_part_of;
 use super::{Place, Template};
-use crate::drift::{self, Difference, Drift, DriftEntry, DriftIndex, Scope};
+use crate::drift::{self, Difference, Drift, DriftEntry, DriftIndex, Scope, Wording};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Drifted {
@@ -40,7 +40,11 @@ pub(super) fn find(census: &Census<'_>) -> Vec<Drifted> {
     let entries: Vec<_> = flows.map(|flow| (flow.name.clone(), DriftEntry::of(flow.flow.clone()))).collect();
     let mut index = DriftIndex::default();
     entries.into_iter().for_each(|(name, entry)| index.insert(name, entry));
-    index.drift(|_| true).par_iter().filter(|drift| !is_of_own_parts(drift)).map(in_words).collect()
+    let mut found = index.drift(|_| true);
+    found.retain(|drift| !is_of_own_parts(drift));
+    let shares = found.par_chunks(found.len().div_ceil(rayon::current_num_threads()).max(1));
+    let worded = shares.flat_map_iter(|share| share.iter().zip(Drift::wordings_of(share)));
+    worded.map(|(drift, wordings)| in_words(drift, wordings)).collect()
 }
 
 /// Flows of one template differ by a step where that step is all the work that one of them adds to it.
@@ -66,12 +70,12 @@ fn is_only_of_nulls(variants: &[Variant]) -> bool {
     texts.windows(2).all(|pair| pair[0] == pair[1])
 }
 
-fn in_words(drift: &Drift) -> Drifted {
+fn in_words(drift: &Drift, wordings: Vec<Wording>) -> Drifted {
     let place = |place: &drift::Place| match place.step() {
         Some(step) => Place::of(&place.flow, place.model.step(step)),
         None => Place { flow: place.flow.clone(), step: None, line: None },
     };
-    let variants = drift.variants.iter().zip(drift.wordings()).map(|(variant, wording)| Variant {
+    let variants = drift.variants.iter().zip(wordings).map(|(variant, wording)| Variant {
         text: wording.text,
         example: wording.within,
         places: variant.places.iter().map(place).collect(),
