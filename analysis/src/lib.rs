@@ -9,6 +9,8 @@ pub mod dictionary;
 pub mod diff;
 pub mod drift;
 pub mod findings;
+#[cfg(test)]
+mod fixtures;
 mod hash;
 pub mod lineage;
 pub mod optimizer;

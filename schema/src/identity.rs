@@ -125,11 +125,7 @@ impl Identity {
     pub fn renames(&self, flow: &Flow, path: &str) -> bool {
         let renames = |operation: &Operation| match operation {
             Operation::Call(call) => call.inner().is_some_and(|body| self.renames(body, path)),
-            _ => operation
-                .datasets_read()
-                .iter()
-                .chain(operation.datasets_written())
-                .any(|it| self.resolve(it, path) != *it),
+            _ => operation.datasets().any(|it| self.resolve(it, path) != *it),
         };
         !flow.subflow && flow.steps.iter().any(|step| renames(&step.operation))
     }

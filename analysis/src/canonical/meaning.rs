@@ -189,16 +189,13 @@ impl Writer<'_> {
     }
 
     fn normal_expr(&mut self, expr: &Expr) -> Term {
-        use Operator::{Add, And, Equal, In, Multiply, NotDistinct, NotEqual, Or};
         let children = expr.children();
         let (head, ordered) = match expr {
             Expr::Column(column) => return self.leaves.column(*column),
             Expr::Outer(column) => return self.tuple("outer", &[self.leaves.column(*column)]),
             Expr::Literal(_) | Expr::Variable(_) => return plain(expr),
-            Expr::Apply {
-                operator: operator @ (And | Or | Equal | NotEqual | NotDistinct | Add | Multiply), ..
-            } => (plain(operator), 0),
-            Expr::Apply { operator: In, .. } => (plain(In), 1),
+            Expr::Apply { operator, .. } if operator.is_commutative() => (plain(operator), 0),
+            Expr::Apply { operator: Operator::In, .. } => (plain(Operator::In), 1),
             Expr::Apply { operator, .. } => (plain(operator), children.len()),
             Expr::Function { name, deterministic, .. } => (plain(("function", name, deterministic)), children.len()),
             Expr::Case { .. } => (plain("case"), children.len()),

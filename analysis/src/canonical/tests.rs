@@ -1,13 +1,13 @@
-use braid_formats::FileSet;
 use braid_schema::{
     Assignment, ColumnId, Dataset, Edge, Expr, Flow, FlowBuilder, Format, JoinKind, Opaque, Operation, Operator,
-    RouterCase, Routing, SetOperator, SideEffect, SourceFile, Step, StepId, Stream, UnionColumn,
+    RouterCase, Routing, SetOperator, SideEffect, Step, StepId, Stream, UnionColumn,
 };
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::{Graph, fingerprint, step_meanings};
+use crate::fixtures::imported;
 
 type Small = Graph<u8, u8>;
 
@@ -189,11 +189,7 @@ fn one_shared_step_differs_from_two_equal_ones() {
 
 #[test]
 fn where_a_loop_of_graph_edges_is_cut_does_not_count() {
-    let import = |edges: &str| {
-        let text = format!("t # 0\nv 0 a\nv 1 b\nv 2 c\n{edges}");
-        let file = SourceFile { path: "loop.graph".into(), format: Format::Graph, dialect: None, text };
-        braid_formats::import(&file, &FileSet::default()).unwrap().flows.remove(0).flow
-    };
+    let import = |edges: &str| imported(Format::Graph, &format!("t # 0\nv 0 a\nv 1 b\nv 2 c\n{edges}"));
     let mut turned = import("e 0 1 x\ne 1 2 x\ne 2 0 x");
     turned.steps.rotate_left(1);
     check(true, import("e 0 1 x\ne 1 2 x\ne 2 0 x"), turned);

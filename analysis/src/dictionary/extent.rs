@@ -8,6 +8,7 @@ use braid_schema::{Operation, StepId};
 use super::Match;
 use super::entry::Entry;
 use super::graph::Graph;
+use super::optype::pairs_rows;
 use super::search::{Budget, Role, Search, Spent};
 
 #[derive(Default)]
@@ -113,9 +114,8 @@ fn own_table(
     budget: &mut Budget<'_>,
 ) -> Result<Vec<StepId>, Spent> {
     let (flow, topology) = (graph.flow, graph.topology);
-    let is_binary = matches!(flow.step(step).operation, Operation::Lookup { .. } | Operation::Join { .. });
     let mut chain = Vec::new();
-    let mut input = topology.inputs(step).get(1).filter(|_| is_binary);
+    let mut input = topology.inputs(step).get(1).filter(|_| pairs_rows(&flow.step(step).operation));
     while let Some(edge) = input {
         let readers = topology.outgoing(edge.from);
         budget.spend(readers.len())?;

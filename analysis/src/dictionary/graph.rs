@@ -12,7 +12,7 @@ use braid_schema::{DatasetKind, EdgeKind, Flow, Operation, Step, StepId, Topolog
 use regex::Regex;
 
 use super::entry::{Entry, Test};
-use super::optype::{REJECTS, SPLITTER, implementations, is_datastore, optype};
+use super::optype::{REJECTS, SPLITTER, implementations, is_datastore, optype, pairs_rows};
 use super::traits::{Facts, Trait, rejects};
 
 /// How many steps before the second input of a lookup or join tell it from another.
@@ -123,8 +123,8 @@ impl<'a> Graph<'a> {
         let describe = || match self.step(vertex) {
             Some(own) => {
                 let input = |step, port: usize| Some(self.topology.inputs(step).get(port)?.from);
-                let is_binary = matches!(own.operation, Operation::Lookup { .. } | Operation::Join { .. });
-                let table = std::iter::successors(input(*step, 1).filter(|_| is_binary), |&step| input(step, 0));
+                let second = input(*step, 1).filter(|_| pairs_rows(&own.operation));
+                let table = std::iter::successors(second, |&step| input(step, 0));
                 let steps = [*step].into_iter().chain(table.take(MAX_TABLE_STEPS));
                 steps.fold(own.label().to_owned(), |text, step| text + "\n" + &self.flow.describe(step))
             }
@@ -156,7 +156,7 @@ impl<'a> Graph<'a> {
             }
             Test::Trait(traits) => traits.iter().any(|it| vertex.traits.contains(it)),
             Test::VendorType(pattern) => vendor_type.is_some_and(|own| fits(pattern, own)),
-            Test::StepName(pattern) => step.is_some_and(|it| fits(pattern, it.origin.as_ref().unwrap_or(&it.name))),
+            Test::StepName(pattern) => step.is_some_and(|it| fits(pattern, it.name_in_file())),
             Test::Dataset(pattern) => operation.is_some_and(|it| {
                 it.datasets().any(|dataset| {
                     let is_file = dataset.kind == DatasetKind::File;

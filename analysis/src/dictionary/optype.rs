@@ -80,9 +80,7 @@ pub(super) fn implementations(operation: &Operation) -> &'static [&'static str] 
         Operation::Target(target) => match target.mode {
             WriteMode::Append => &["Append"],
             WriteMode::Replace => &["Replace"],
-            WriteMode::Upsert if !target.fields.is_empty() && target.fields.iter().all(|it| it.insert_only) => {
-                &["Append"]
-            }
+            WriteMode::Upsert if target.only_adds_new_rows() => &["Append"],
             WriteMode::Upsert => &["Upsert"],
             WriteMode::Update => &["Update"],
             WriteMode::Delete => &["Delete"],
@@ -100,6 +98,11 @@ pub(super) fn is_datastore(operation: &Operation) -> bool {
         Operation::Target(target) => target.dataset.is_stored(),
         _ => false,
     }
+}
+
+/// Whether it matches the rows of its first input with those of its second.
+pub(super) fn pairs_rows(operation: &Operation) -> bool {
+    matches!(operation, Operation::Lookup { .. } | Operation::Join { .. })
 }
 
 fn copies_rows(leaving: &[&Edge]) -> bool {

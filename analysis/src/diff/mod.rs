@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::hash::Hash;
 
-use braid_schema::{Column, Edge, Flow, Operation, Step, StepId};
+use braid_schema::{Column, Edge, Flow, Operation, StepId};
 use rustc_hash::FxHashMap;
 
 use crate::canonical::{Digest, step_meanings};
@@ -47,7 +47,9 @@ pub fn diff(before: &Flow, after: &Flow) -> FlowDiff {
     let later = after.step_ids().filter_map(|after| match pairing.partners[1][after.index()] {
         None => Some(StepChange::Added(after)),
         Some(before) if meaning(0, before) != meaning(1, after) => Some(StepChange::Changed { before, after }),
-        Some(before) if name(step(0, before)) != name(step(1, after)) => Some(StepChange::Renamed { before, after }),
+        Some(before) if step(0, before).name_in_file() != step(1, after).name_in_file() => {
+            Some(StepChange::Renamed { before, after })
+        }
         Some(_) => None,
     });
     let removed = before.step_ids().filter(|id| pairing.partners[0][id.index()].is_none()).map(StepChange::Removed);
@@ -88,8 +90,8 @@ fn pair(flows: [&Flow; 2], meanings: &[Vec<Digest>; 2]) -> Pairing {
     let mut pairing = Pairing { partners: flows.map(|flow| vec![None; flow.steps.len()]) };
     let step = |side: usize, id: StepId| flows[side].step(id);
     let meaning = |side: usize, id: StepId| meanings[side][id.index()];
-    pairing.pair_by(|side, id| Some((name(step(side, id)), &step(side, id).name, meaning(side, id))));
-    pairing.pair_by(|side, id| Some((name(step(side, id)), meaning(side, id))));
+    pairing.pair_by(|side, id| Some((step(side, id).name_in_file(), &step(side, id).name, meaning(side, id))));
+    pairing.pair_by(|side, id| Some((step(side, id).name_in_file(), meaning(side, id))));
     pairing.pair_by(|side, id| Some((step(side, id).origin.as_ref()?, step(side, id).kind())));
     pairing.pair_by(|side, id| Some(meaning(side, id)));
     pairing.pair_by(|side, id| Some((&step(side, id).name, step(side, id).kind())));
@@ -125,10 +127,6 @@ pub fn qualify_namesakes(before: &Flow, after: &Flow) -> [Flow; 2] {
         }
     }
     flows
-}
-
-fn name(step: &Step) -> &str {
-    step.origin.as_ref().unwrap_or(&step.name)
 }
 
 /// For the earlier and the later version, each step's counterpart in the other.

@@ -1,17 +1,16 @@
-use braid_formats::FileSet;
-use braid_schema::{Format, SourceFile};
+use braid_schema::Format;
 use expect_test::{Expect, expect};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 
 use super::*;
+use crate::fixtures::imported;
 
 const BASE: &str = "INSERT INTO spend (customer, spent)
     SELECT o.customer, SUM(o.total) FROM orders o JOIN customers c ON c.id = o.customer WHERE c.vip GROUP BY o.customer";
 
 fn flow(sql: &str) -> Flow {
-    let file = SourceFile { path: "a.sql".into(), format: Format::Sql, dialect: None, text: sql.into() };
-    braid_formats::import(&file, &FileSet::default()).unwrap().flows.remove(0).flow
+    imported(Format::Sql, sql)
 }
 
 fn check(after: &Flow, expected: Expect) {
@@ -23,7 +22,7 @@ fn check(after: &Flow, expected: Expect) {
         StepChange::Changed { before: old, after: new } => {
             format!("{} => {}\n", before.describe(old), after.describe(new))
         }
-        StepChange::Renamed { after: new, .. } => format!("renamed to {}\n", name(after.step(new))),
+        StepChange::Renamed { after: new, .. } => format!("renamed to {}\n", after.step(new).name_in_file()),
     });
     let edges =
         format!("edges +{} -{}, parameters {:?}", found.added_edges.len(), found.removed_edges.len(), found.parameters);

@@ -181,10 +181,9 @@ fn placed(parent: &Expr, children: &[Node]) -> impl Iterator<Item = u64> {
 
 /// Operands that may be exchanged have the same place.
 fn place(parent: &Expr, index: usize) -> usize {
-    use Operator::{Add, And, Equal, In, Multiply, NotDistinct, NotEqual, Or};
     match parent {
-        Expr::Apply { operator: And | Or | Equal | NotEqual | NotDistinct | Add | Multiply, .. } => 0,
-        Expr::Apply { operator: In, .. } => index.min(1),
+        Expr::Apply { operator, .. } if operator.is_commutative() => 0,
+        Expr::Apply { operator: Operator::In, .. } => index.min(1),
         _ => index,
     }
 }

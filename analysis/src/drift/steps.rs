@@ -121,9 +121,7 @@ impl<'a> Reading<'a> {
             let (own, is_read) = (self.flow.column(column).name.clone(), read.contains(&column));
             if is_read { self.names.among(column, &read, own) } else { own }
         };
-        let mut meaning = step.operation.describe(&name);
-        meaning.extend(step.settings.iter().map(|(name, value)| format!("; {name} = {value}")));
-        meaning.extend(step.disabled.then_some(" (disabled)"));
+        let meaning = step.describe(&name);
         if step.kind() == StepKind::Opaque { format!("{}: {meaning}", step.label()) } else { meaning }
     }
 }

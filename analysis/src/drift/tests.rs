@@ -1,13 +1,12 @@
-use braid_formats::FileSet;
-use braid_schema::{Format, Opaque, Operation, SourceFile, Step};
+use braid_schema::{Format, Opaque, Operation, Step};
 use expect_test::{Expect, expect};
 use rand::{Rng, SeedableRng};
 
 use super::*;
+use crate::fixtures::imported;
 
 fn flow(sql: &str) -> Arc<Flow> {
-    let file = SourceFile { path: "a.sql".into(), format: Format::Sql, dialect: None, text: sql.into() };
-    braid_formats::import(&file, &FileSet::default()).unwrap().flows.remove(0).flow.into()
+    imported(Format::Sql, sql).into()
 }
 
 fn scripted(code: &str) -> Arc<Flow> {

@@ -7,7 +7,7 @@ use braid_schema::{Dataset, DatasetKey, DatasetKind, Operation, Step};
 use rayon::prelude::*;
 
 use super::words::listed;
-use super::{Estate, Member, ShortNames, enabled};
+use super::{Estate, Member, ShortNames};
 use crate::lineage::References;
 
 pub(super) struct Census<'a> {
@@ -144,10 +144,10 @@ impl<'a> Census<'a> {
         let mut filled: BTreeSet<_> = flow.writes.iter().cloned().collect();
         flow.callees.iter().flat_map(|callee| &self.flows[*callee].writes).for_each(|key| _ = filled.remove(key));
         let only_removes = |step: &&Step| matches!(&step.operation, Operation::Target(it) if it.fields.is_empty());
-        for step in enabled(&flow.flow).filter(only_removes) {
+        for step in flow.flow.enabled_steps().filter(only_removes) {
             step.operation.datasets_written().iter().for_each(|dataset| _ = filled.remove(&dataset.key()));
         }
-        let filling = enabled(&flow.flow).filter(|step| !only_removes(step));
+        let filling = flow.flow.enabled_steps().filter(|step| !only_removes(step));
         filled.extend(filling.flat_map(|step| step.operation.datasets_written()).map(Dataset::key));
         filled
     }

@@ -6,8 +6,8 @@ use braid_schema::{DatasetKey, DatasetKind, Expr, Flow, Matching, Operation, Ste
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::Place;
 use super::census::{Census, Counted, holds_data};
-use super::{Place, enabled};
 
 /// A table that steps which are not understood seem to read.
 #[derive(Debug, Clone, Serialize)]
@@ -34,7 +34,7 @@ pub struct RowQuery {
 pub(super) fn hidden_reads(census: &Census<'_>) -> Vec<HiddenRead> {
     let (mut hidden, mut plain) = (BTreeMap::<DatasetKey, BTreeSet<Place>>::new(), BTreeSet::new());
     for (_, flow) in census.production() {
-        for step in enabled(&flow.flow) {
+        for step in flow.flow.enabled_steps() {
             for key in step.operation.datasets_read().iter().filter(|it| it.is_table()).map(|it| it.key()) {
                 if matches!(step.operation, Operation::Opaque(_)) {
                     hidden.entry(key).or_default().insert(Place::of(&flow.name, step));

@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use super::WavePlace;
 use super::census::{Census, holds_data};
-use super::{WavePlace, enabled};
 
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -70,7 +70,7 @@ pub(super) fn list(census: &Census<'_>, waves: &[WavePlace]) -> Vec<Item> {
             grade: Grade::of(score),
             score,
             steps: counted.flow.steps.len(),
-            opaque_steps: enabled(&counted.flow).filter(|step| step.kind() == StepKind::Opaque).count(),
+            opaque_steps: counted.flow.enabled_steps().filter(|step| step.kind() == StepKind::Opaque).count(),
             reads,
             writes,
             callers: if counted.is_test { counted.callers.len() } else { census.callers(position).count() },
@@ -84,7 +84,7 @@ pub(super) fn list(census: &Census<'_>, waves: &[WavePlace]) -> Vec<Item> {
 
 fn score(flow: &Flow) -> usize {
     let (mut points, mut operators, mut characters) = (0, 0, 0);
-    for step in enabled(flow) {
+    for step in flow.enabled_steps() {
         use StepKind::{Aggregate, Call, Join, Lookup, Opaque, Router, Window};
         points += match step.kind() {
             Opaque => 6,

@@ -10,7 +10,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::census::{Census, holds_data};
-use super::enabled;
 use super::names::{folder_of, is_part_of, path_of};
 
 /// A callee with this many callers is a utility, such as logging, and to call it does not make a flow a job.
@@ -101,7 +100,7 @@ pub(super) fn are_named(census: &Census<'_>) -> bool {
 
 /// Whether it has disabled steps, and no other step does anything.
 pub(super) fn is_switched_off(flow: &Flow) -> bool {
-    flow.steps.iter().any(|step| step.disabled) && !enabled(flow).any(|step| step.operation.has_side_effect())
+    flow.steps.iter().any(|step| step.disabled) && !flow.enabled_steps().any(|step| step.operation.has_side_effect())
 }
 
 /// The flows that run others, beside their own parts, without handing them rows.
@@ -113,7 +112,7 @@ fn jobs(census: &Census<'_>) -> FxHashSet<usize> {
             flow.edges.iter().filter(|edge| edge.carries_rows()).flat_map(|edge| [edge.from, edge.to]).collect();
         let has_parts = counted.references.calls.iter().any(|callee| is_part_of(&callee.name, &counted.name));
         let has_own_work =
-            has_parts || enabled(flow).flat_map(|step| step.operation.datasets_written()).any(holds_data);
+            has_parts || flow.enabled_steps().flat_map(|step| step.operation.datasets_written()).any(holds_data);
         flow.step_ids().filter(|id| !with_rows.contains(id)).any(|id| match &flow.step(id).operation {
             Operation::Call(call) if is_part_of(&call.callee, &counted.name) => false,
             Operation::Call(call) => !has_own_work || callers.get(&*call.callee).is_none_or(|it| *it < UTILITY_CALLERS),

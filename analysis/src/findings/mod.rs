@@ -207,17 +207,8 @@ impl Findings {
 
 impl Place {
     fn of(flow: &Arc<str>, step: &Step) -> Self {
-        Self { flow: flow.clone(), step: Some(name_in_file(step).to_owned()), line: step.line }
+        Self { flow: flow.clone(), step: Some(step.name_in_file().to_owned()), line: step.line }
     }
-}
-
-fn name_in_file(step: &Step) -> &str {
-    step.origin.as_deref().unwrap_or(&step.name)
-}
-
-/// The steps that run.
-fn enabled(flow: &Flow) -> impl Iterator<Item = &Step> {
-    flow.steps.iter().filter(|step| !step.disabled)
 }
 
 /// The different flows of places that are sorted.

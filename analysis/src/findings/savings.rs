@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::census::Census;
 use super::words::number;
-use super::{Budget, Cluster, Highlight, Place, StepShares, Topic, name_in_file};
+use super::{Budget, Cluster, Highlight, Place, StepShares, Topic};
 use crate::Cancel;
 use crate::consolidation::{MultiFlow, Requirement, Saving, SavingsFinder};
 use crate::refactoring::{CandidateEntry, CandidateIndex, Planned};
@@ -119,7 +119,7 @@ fn refactorings(census: &Census<'_>, flows: &[usize], budget: Budget, cancel: &C
         });
         let occurrences: Vec<_> = occurrences.collect::<Option<_>>()?;
         let mut seen = FxHashSet::default();
-        let names = occurrences.first()?.1.iter().map(|step| name_in_file(step)).filter(|name| seen.insert(*name));
+        let names = occurrences.first()?.1.iter().map(|step| step.name_in_file()).filter(|name| seen.insert(*name));
         let steps = names.map(str::to_owned).collect();
         let mut places: Vec<_> = occurrences.iter().map(|(flow, steps)| Place::of(&flow.name, steps[0])).collect();
         places.sort();

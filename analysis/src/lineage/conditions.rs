@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use braid_schema::{Edge, Flow, Operation, RouterCase, SideEffect, StepId, Topology};
+use braid_schema::{Edge, Flow, Operation, RouterCase, Step, StepId, Topology};
 
 /// The most decisions that are kept for a step. Each is still one that it depends on.
 const MAX_CONDITIONS: usize = 32;
@@ -18,7 +18,7 @@ impl<'a> Conditions<'a> {
     /// leave a router.
     pub(crate) fn of(flow: &'a Flow) -> Self {
         let topology = flow.topology();
-        let is_job = flow.steps.iter().any(|step| step.operation == Operation::Pass { effect: SideEffect::Start });
+        let is_job = flow.steps.iter().any(Step::is_start);
         let mut outcomes = vec![BTreeSet::new(); flow.steps.len()];
         for &step in topology.order() {
             let (mut all, mut any) = (BTreeSet::new(), None::<BTreeSet<_>>);
@@ -48,7 +48,7 @@ impl<'a> Conditions<'a> {
 
     fn spell(&self, decision: StepId, port: &str) -> String {
         let step = self.flow.step(decision);
-        let name = step.origin.as_ref().unwrap_or(&step.name);
+        let name = step.name_in_file();
         let Operation::Router { cases, .. } = &step.operation else {
             return format!("\"{name}\" ends in {port}");
         };

@@ -48,7 +48,7 @@ pub(super) type EdgeSet = BTreeMap<(ColumnKey, ColumnKey, bool), ColumnEdge>;
 
 impl StepPlace {
     pub(super) fn of(step: &Step) -> Self {
-        Self { line: step.line, name: step.origin.as_deref().unwrap_or(&step.name).into() }
+        Self { line: step.line, name: step.name_in_file().into() }
     }
 }
 

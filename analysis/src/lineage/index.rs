@@ -165,6 +165,15 @@ impl LineageIndex {
         missing
     }
 
+    pub(crate) fn model(&self, name: &str) -> Option<&Flow> {
+        self.flows.get(name).map(|flow| &**flow)
+    }
+
+    /// The flows that write a dataset, in name order.
+    pub(crate) fn writing_models(&self, dataset: &DatasetKey) -> impl Iterator<Item = &Flow> + use<'_> {
+        self.users(dataset).into_iter().flat_map(|users| &users.writers).filter_map(|name| self.model(name))
+    }
+
     pub(super) fn users(&self, key: &DatasetKey) -> Option<&Users> {
         self.datasets.get(&key.name)?.get(&key.namespace)
     }

@@ -4,8 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use braid_schema::{Column, Dataset, DatasetKey, Flow, Operation, Step};
 
-use super::LineageIndex;
-
 /// The lasting datasets and the flows that a flow's enabled steps use, those inside its sub-flows included.
 /// A subflow that a refactoring made uses no dataset itself: each caller does, with its own arguments.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -29,7 +27,7 @@ impl References {
         if !flow.subflow {
             collect(&flow.inlined(), &mut reads, &mut writes);
         }
-        let calls = enabled(flow).filter_map(|operation| match operation {
+        let calls = flow.enabled_steps().filter_map(|step| match &step.operation {
             Operation::Call(call) => Some(Callee { name: call.callee.clone(), missing: call.missing }),
             _ => None,
         });
@@ -42,13 +40,14 @@ impl References {
 pub(super) fn supplied_variables(flow: &Flow) -> BTreeSet<String> {
     let flow = &*flow.inlined();
     let defaults = flow.parameters.iter().filter(|(_, default)| default.is_some()).map(|(name, _)| name);
-    let arguments = enabled(flow).filter_map(|it| if let Operation::Call(call) = it { Some(call) } else { None });
-    defaults.chain(arguments.flat_map(|call| call.arguments.keys())).cloned().collect()
+    let calls =
+        flow.enabled_steps().filter_map(|it| if let Operation::Call(call) = &it.operation { Some(call) } else { None });
+    defaults.chain(calls.flat_map(|call| call.arguments.keys())).cloned().collect()
 }
 
 /// Visits the enabled steps of an inlined flow and of its sub-flows, each with the flow that holds it.
 pub(super) fn visit<'a>(flow: &'a Flow, visitor: &mut impl FnMut(&'a Flow, &'a Step)) {
-    for step in flow.steps.iter().filter(|step| !step.disabled) {
+    for step in flow.enabled_steps() {
         visitor(flow, step);
         if let Operation::Call(call) = &step.operation
             && let Some(body) = call.inner()
@@ -117,17 +116,6 @@ pub(crate) fn variables_read(flow: &Flow, operation: &Operation) -> impl Iterato
     operation.variables().map(|name| flow.variable(name))
 }
 
-impl LineageIndex {
-    pub(crate) fn model(&self, name: &str) -> Option<&Flow> {
-        self.flows.get(name).map(|flow| &**flow)
-    }
-
-    /// The flows that write a dataset, in name order.
-    pub(crate) fn writing_models(&self, dataset: &DatasetKey) -> impl Iterator<Item = &Flow> + use<'_> {
-        self.users(dataset).into_iter().flat_map(|users| &users.writers).filter_map(|name| self.model(name))
-    }
-}
-
 fn note(datasets: &mut Datasets, dataset: &Dataset) {
     if dataset.is_lasting() {
         let least = datasets.entry(dataset.key()).or_insert_with(|| dataset.clone());
@@ -135,8 +123,4 @@ fn note(datasets: &mut Datasets, dataset: &Dataset) {
             *least = dataset.clone();
         }
     }
-}
-
-fn enabled(flow: &Flow) -> impl Iterator<Item = &Operation> {
-    flow.steps.iter().filter(|step| !step.disabled).map(|step| &step.operation)
 }

@@ -101,8 +101,8 @@ impl Geometry {
         area.nodes.iter().for_each(|&node| self.nodes[node].shift(by));
         for &index in &area.links {
             let PlacedLink { points, caption } = &mut self.links[index];
-            points.iter_mut().for_each(|point| *point = Point { x: point.x + by.x, y: point.y + by.y });
-            (caption.bounds.x, caption.bounds.y) = (caption.bounds.x + by.x, caption.bounds.y + by.y);
+            points.iter_mut().for_each(|point| point.shift(by));
+            caption.bounds.shift(by);
         }
     }
 }

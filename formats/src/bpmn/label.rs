@@ -8,7 +8,7 @@ use braid_schema::{
 };
 
 use super::diagram::{Gateway, Position, Symbol};
-use super::names::{is_identifier, is_telling, own_name};
+use super::names::{is_identifier, is_telling};
 use super::text::{file_name, tidy};
 
 /// The most columns named in one label.
@@ -30,7 +30,7 @@ pub(super) struct Labels<'a> {
 impl<'a> Labels<'a> {
     pub(super) fn new(flow: &'a Flow, topology: &'a Topology<'a>) -> Self {
         let mut parts = HashMap::new();
-        flow.steps.iter().for_each(|step| *parts.entry(own_name(step)).or_default() += 1);
+        flow.steps.iter().for_each(|step| *parts.entry(step.name_in_file()).or_default() += 1);
         let variables = flow.steps.iter().filter_map(|step| match &step.operation {
             Operation::Source { dataset, columns } => match columns[..] {
                 [only] if is_variable(dataset, &flow.columns.get(only.index())?.name) => Some((only, &*dataset.name)),
@@ -60,14 +60,14 @@ impl<'a> Labels<'a> {
     /// The label and a note with the step's name, if that is an identifier or is shared by several steps.
     pub(super) fn of(&self, id: StepId, symbol: &Symbol) -> (String, Option<String>) {
         let step = self.flow.step(id);
-        let name = tidy(own_name(step));
+        let name = tidy(step.name_in_file());
         let is_telling = is_telling(step, self.subjects[id.index()]);
         // A router has no room for a note, and a step that does nothing has only its name to give.
         let is_idle = step.operation == Operation::Pass { effect: SideEffect::None };
         let only_hands_on = symbol.is_activity() && is_identifier(&name) && !self.topology.inputs(id).is_empty();
         let speaks_for_all = matches!(step.operation, Operation::Router { .. }) || (is_idle && !only_hands_on);
         let is_enough = !is_identifier(&name) || !symbol.is_activity() || matches!(step.operation, Operation::Call(_));
-        if is_telling && (speaks_for_all || (is_enough && self.parts[own_name(step)] == 1)) {
+        if is_telling && (speaks_for_all || (is_enough && self.parts[step.name_in_file()] == 1)) {
             return (name, None);
         }
         let label = match (symbol, &step.operation) {
@@ -153,7 +153,7 @@ impl<'a> Labels<'a> {
     /// Its name in the file, if that says something.
     pub(super) fn telling_name(&self, id: StepId) -> Option<String> {
         let step = self.flow.step(id);
-        is_telling(step, self.subjects[id.index()]).then(|| tidy(own_name(step)))
+        is_telling(step, self.subjects[id.index()]).then(|| tidy(step.name_in_file()))
     }
 
     /// What to call the rows that a step gives: `orders`, `dim_store rows`, or just `rows`.

@@ -17,10 +17,6 @@ const STOCK_WORDS: &str = "a abort add agg aggregate aggregator all and append b
     表输入 表输出 字段选择 过滤记录 排序记录 记录集连接 数据库查询 流查询 计算器 增加常量 增加序列 去除重复记录 分组 插入 更新 空操作 什么也不做 转换 作业 \
     值映射 映射 子转换 维度查询 联合查询";
 
-pub(super) fn own_name(step: &Step) -> &str {
-    step.origin.as_deref().unwrap_or(&step.name)
-}
-
 /// Whether the name has a word beyond stock words, numbers, the step's type, its datasets and the one whose rows it gets.
 pub(super) fn is_telling(step: &Step, subject: Option<&Dataset>) -> bool {
     let datasets = step.operation.datasets().chain(subject);
@@ -31,7 +27,7 @@ pub(super) fn is_telling(step: &Step, subject: Option<&Dataset>) -> bool {
         let stem = word.strip_suffix("trans").unwrap_or(word);
         STOCK_WORDS.split_whitespace().any(|stock| stock == stem)
     };
-    words(&tidy(own_name(step))).iter().any(|word| word.len() > 1 && !known.contains(word) && !is_stock(word))
+    words(&tidy(step.name_in_file())).iter().any(|word| word.len() > 1 && !known.contains(word) && !is_stock(word))
 }
 
 /// A name such as `exp_Detail_Count` helps to find the step in its tool, and says little to anyone else.

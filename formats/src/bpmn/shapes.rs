@@ -132,7 +132,7 @@ impl PlacedNode {
         self.boundary.iter_mut().for_each(|event| event.shift(by));
         for (shape, association) in &mut self.attached {
             shape.shift(by);
-            *association = association.map(|Point { x, y }| Point { x: x + by.x, y: y + by.y });
+            association.iter_mut().for_each(|end| end.shift(by));
         }
     }
 }
@@ -177,10 +177,8 @@ impl Shape {
     }
 
     fn shift(&mut self, by: Point) {
-        for bounds in [&mut self.bounds, &mut self.caption.bounds] {
-            bounds.x += by.x;
-            bounds.y += by.y;
-        }
+        self.bounds.shift(by);
+        self.caption.bounds.shift(by);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use braid_schema::{Edge, Flow, Operation, SideEffect, Step, StepId};
+use braid_schema::{Edge, Flow, Operation, Step, StepId};
 
 use super::connect::Merging;
 
@@ -23,7 +23,7 @@ pub(super) struct Waiting<'a> {
 
 impl<'a> Waiting<'a> {
     pub(super) fn of(flow: &'a Flow) -> Self {
-        let start = flow.steps.iter().find(|step| is_start(step));
+        let start = flow.steps.iter().find(|step| step.is_start());
         let mut opened = HashSet::new();
         let passes = flow.steps.iter().filter(|step| matches!(step.operation, Operation::Pass { .. }));
         let containers = passes.filter_map(|step| step.origin.as_deref()).filter(|name| !opened.insert(*name));
@@ -80,8 +80,4 @@ impl<'a> Waiting<'a> {
     pub(super) fn is_container(&self, step: StepId) -> bool {
         self.flow.step(step).origin.as_deref().is_some_and(|name| self.containers.contains(name))
     }
-}
-
-pub(super) fn is_start(step: &Step) -> bool {
-    step.operation == Operation::Pass { effect: SideEffect::Start }
 }

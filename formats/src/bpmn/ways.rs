@@ -8,7 +8,7 @@ use super::connect::{Hop, Outlet};
 use super::diagram::{Boundary, Diagram, Gateway, Guard, Link, Position, Routes, Symbol};
 use super::label::Labels;
 use super::text::{document, tidy};
-use super::waiting::{Waiting, is_start};
+use super::waiting::Waiting;
 
 const OTHERWISE: &str = "otherwise";
 const REJECTS: &str = "rejected rows";
@@ -42,7 +42,7 @@ impl<'a> Ways<'a> {
         let flow = self.flow;
         let reached: HashSet<StepId> = flow.edges.iter().map(|edge| edge.to).collect();
         let mut roots: HashMap<&str, Vec<usize>> = HashMap::new();
-        for (&id, &node) in self.nodes.iter().filter(|(id, _)| !reached.contains(id) && !is_start(flow.step(**id))) {
+        for (&id, &node) in self.nodes.iter().filter(|(id, _)| !reached.contains(id) && !flow.step(**id).is_start()) {
             if let Some(entry) = &flow.step(id).origin {
                 roots.entry(entry).or_default().push(node);
             }

@@ -108,6 +108,12 @@ pub struct Rect {
     pub height: i64,
 }
 
+impl Point {
+    pub fn shift(&mut self, by: Self) {
+        (self.x, self.y) = (self.x + by.x, self.y + by.y);
+    }
+}
+
 impl Rect {
     pub fn around(centre: Point, Size { width, height }: Size) -> Self {
         Self { x: centre.x - width / 2, y: centre.y - height / 2, width, height }
@@ -115,6 +121,10 @@ impl Rect {
 
     pub fn centre(&self) -> Point {
         Point { x: self.x + self.width / 2, y: self.y + self.height / 2 }
+    }
+
+    pub fn shift(&mut self, by: Point) {
+        (self.x, self.y) = (self.x + by.x, self.y + by.y);
     }
 
     pub fn right(&self) -> i64 {

@@ -130,6 +130,14 @@ impl Operator {
             _ => count == 2,
         }
     }
+
+    /// Whether its arguments may come in any order.
+    pub fn is_commutative(self) -> bool {
+        matches!(
+            self,
+            Self::And | Self::Or | Self::Equal | Self::NotEqual | Self::NotDistinct | Self::Add | Self::Multiply
+        )
+    }
 }
 
 impl Expr {

@@ -46,9 +46,7 @@ fn apply(operator: Operator, mut arguments: Vec<Expr>, name: Namer<'_>) -> Expr 
                 return apply(Operator::Equal, arguments, name);
             }
         }
-        Operator::Equal | Operator::NotEqual | Operator::NotDistinct | Operator::Add | Operator::Multiply => {
-            sort(&mut arguments, name);
-        }
+        _ if operator.is_commutative() => sort(&mut arguments, name),
         _ => {}
     }
     Expr::Apply { operator, arguments }

@@ -2,16 +2,22 @@
 
 use std::fmt;
 
-use super::{ColumnId, EdgeKind, Flow, Matching, Measure, Operation, Routing, SetOperator, SortKey, StepId};
+use super::{ColumnId, EdgeKind, Flow, Matching, Measure, Operation, Routing, SetOperator, SortKey, Step, StepId};
 use crate::Expr;
 
 impl Flow {
     /// All that a step does, with columns under their names: `keep rows where amount > 10`.
     pub fn describe(&self, step: StepId) -> String {
-        let step = self.step(step);
-        let mut text = step.operation.describe(&|column| self.column(column).name.clone());
-        text.extend(step.settings.iter().map(|(name, value)| format!("; {name} = {value}")));
-        if step.disabled { format!("{text} (disabled)") } else { text }
+        self.step(step).describe(&|column| self.column(column).name.clone())
+    }
+}
+
+impl Step {
+    /// Its operation and its settings, with each column called what `name` calls it.
+    pub fn describe(&self, name: &dyn Fn(ColumnId) -> String) -> String {
+        let mut text = self.operation.describe(name);
+        text.extend(self.settings.iter().map(|(name, value)| format!("; {name} = {value}")));
+        if self.disabled { format!("{text} (disabled)") } else { text }
     }
 }
 

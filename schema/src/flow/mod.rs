@@ -144,6 +144,11 @@ impl Flow {
         (0..self.steps.len() as u32).map(StepId)
     }
 
+    /// The steps that run.
+    pub fn enabled_steps(&self) -> impl Iterator<Item = &Step> {
+        self.steps.iter().filter(|step| !step.disabled)
+    }
+
     pub fn add_step(&mut self, step: Step) -> StepId {
         self.steps.push(step);
         StepId(self.steps.len() as u32 - 1)
@@ -197,6 +202,16 @@ impl Step {
 
     pub fn kind(&self) -> StepKind {
         self.operation.kind()
+    }
+
+    /// The name under which users find it in its file.
+    pub fn name_in_file(&self) -> &str {
+        self.origin.as_deref().unwrap_or(&self.name)
+    }
+
+    /// Whether a job begins here.
+    pub fn is_start(&self) -> bool {
+        matches!(self.operation, Operation::Pass { effect: SideEffect::Start })
     }
 
     /// Its engine and its part of the flow, as far as they are stated. Steps that agree in both run together.

@@ -444,6 +444,13 @@ impl Operation {
     }
 }
 
+impl Target {
+    /// Whether it is an upsert that leaves the rows that exist as they are.
+    pub fn only_adds_new_rows(&self) -> bool {
+        self.mode == WriteMode::Upsert && !self.fields.is_empty() && self.fields.iter().all(|field| field.insert_only)
+    }
+}
+
 impl Field {
     pub fn new(name: impl Into<String>, value: Expr) -> Self {
         Self { name: name.into(), value, insert_only: false }

@@ -8,6 +8,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use braid_schema::Operator::{Equal, Greater, GreaterOrEqual, Less, LessOrEqual, NotEqual};
 use braid_schema::{ColumnId, Dataset, DatasetKey, Edge, EdgeKind, Expr, Flow, Operation, StepId, Topology, WriteMode};
 
+use super::optype::pairs_rows;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Trait {
     /// A write that ends the validity of a row's earlier version, in a table that gets the new one too.
@@ -224,8 +226,7 @@ impl<'a> Facts<'a> {
 
     /// The table on one input of a lookup or a join, and the columns read from it.
     fn reference(&self, id: StepId, port: usize) -> Option<(&'a Dataset, &'a [ColumnId])> {
-        let is_binary = matches!(self.flow.step(id).operation, Operation::Lookup { .. } | Operation::Join { .. });
-        let input = self.topology.inputs(id).get(port).filter(|_| is_binary)?;
+        let input = self.topology.inputs(id).get(port).filter(|_| pairs_rows(&self.flow.step(id).operation))?;
         match &self.flow.step(self.sources[input.from.index()]?).operation {
             Operation::Source { dataset, columns } => Some((dataset, columns)),
             _ => None,

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Repeat, RepeatKind};
 
-use crate::findings::{Member, Place, enabled};
+use crate::findings::{Member, Place};
 
 /// Functions, cases, casts and arithmetic. With fewer it is an idiom, and not worth a name.
 const MIN_OPERATIONS: usize = 3;
@@ -46,7 +46,7 @@ pub(super) fn find(flows: &[&Member]) -> Vec<Repeat> {
 
 fn parts_of(position: usize, flow: &Flow) -> Vec<Part<'_>> {
     let mut parts = Vec::new();
-    for step in enabled(flow) {
+    for step in flow.enabled_steps() {
         for (_, expr) in step.operation.expressions() {
             file(expr, flow, &mut parts, &|hash, expr| Part { hash, parent: None, flow: position, step, expr });
         }

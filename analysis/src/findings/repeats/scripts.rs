@@ -11,7 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{Repeat, RepeatKind};
 
-use crate::findings::{Member, Place, enabled};
+use crate::findings::{Member, Place};
 
 const MIN_BYTES: usize = 400;
 const RUN_WORDS: usize = 4;
@@ -30,7 +30,7 @@ struct Group<'a> {
 pub(super) fn find(flows: &[&Member]) -> Vec<Repeat> {
     let mut scripts = BTreeMap::<_, Vec<Place>>::new();
     for flow in flows {
-        for step in enabled(&flow.flow) {
+        for step in flow.flow.enabled_steps() {
             for code in step.operation.code().filter(|code| code.len() >= MIN_BYTES) {
                 scripts.entry((Reverse(code.len()), code)).or_default().push(Place::of(&flow.name, step));
             }

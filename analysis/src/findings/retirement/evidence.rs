@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use braid_schema::{DatasetKey, DatasetKind, Operation, SideEffect};
+use braid_schema::{DatasetKey, DatasetKind, Operation, SideEffect, Step};
 
 use super::reach::{Clue, Need, Reach, Standing};
 use crate::findings::census::{Census, holds_data};
 use crate::findings::launch::{UTILITY_CALLERS, are_named, is_switched_off};
 use crate::findings::words::{agreeing, counted, doing, listed, unless_none};
-use crate::findings::{FileStatus, Missing, MissingKind, enabled, name_in_file};
+use crate::findings::{FileStatus, Missing, MissingKind};
 use crate::lineage::{BlockerKind, LineageIndex};
 
 /// The most clues that are told of one flow.
@@ -37,7 +37,7 @@ fn calls(census: &Census<'_>, position: usize) -> Vec<String> {
     let flow = &census.flows[position];
     let (callers, tests): (Vec<usize>, Vec<usize>) = flow.callers.iter().partition(|it| !census.flows[**it].is_test);
     let disabled = flow.disabled_calls.iter();
-    let disabled = disabled.map(|(caller, step)| format!("\"{}\" in {}", name_in_file(step), census.short(*caller)));
+    let disabled = disabled.map(|(caller, step)| format!("\"{}\" in {}", step.name_in_file(), census.short(*caller)));
     let evidence = [
         (flow.callers.is_empty() && flow.disabled_calls.is_empty())
             .then(|| "No flow that was read calls it.".to_owned()),
@@ -95,7 +95,8 @@ pub(super) fn doubts(
 ) -> Vec<String> {
     let flow = &census.flows[position];
     let steps = |is_meant: &dyn Fn(&Operation) -> bool| {
-        let mut names: Vec<_> = enabled(&flow.flow).filter(|it| is_meant(&it.operation)).map(name_in_file).collect();
+        let mut names: Vec<_> =
+            flow.flow.enabled_steps().filter(|it| is_meant(&it.operation)).map(Step::name_in_file).collect();
         names.dedup();
         (!names.is_empty()).then(|| listed(names.iter().map(|name| format!("\"{name}\""))))
     };

@@ -14,7 +14,7 @@ use serde::Serialize;
 
 use super::census::Census;
 use super::words::{counted, listed};
-use super::{EntryPoint, Missing, launch, name_in_file};
+use super::{EntryPoint, Missing, launch};
 use crate::lineage::LineageIndex;
 
 #[derive(Debug, Clone, Serialize)]
@@ -94,7 +94,7 @@ pub(super) fn assess(census: &Census<'_>, index: &LineageIndex, missing: &[Missi
 fn disabled_steps(census: &Census<'_>, position: usize) -> Option<Retirement> {
     let flow = &census.flows[position];
     let steps: Vec<_> = flow.flow.steps.iter().filter(|step| step.disabled && step.kind() != StepKind::Pass).collect();
-    let mut names: Vec<_> = steps.iter().map(|step| format!("\"{}\"", name_in_file(step))).collect();
+    let mut names: Vec<_> = steps.iter().map(|step| format!("\"{}\"", step.name_in_file())).collect();
     names.dedup();
     (!steps.is_empty()).then(|| Retirement {
         flow: flow.name.clone(),

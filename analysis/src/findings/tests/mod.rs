@@ -4,16 +4,11 @@ mod content;
 mod order;
 mod retirement;
 
-use braid_formats::FileSet;
-use braid_schema::{Call, Expr, Field, Opaque, Operation, SourceFile, Target, WriteMode};
+use braid_schema::{Call, Expr, Field, Opaque, Operation, Target, WriteMode};
 
 use super::words::{counted, listed, number, percent};
 use super::*;
-
-fn imported(format: Format, text: &str) -> Flow {
-    let file = SourceFile { path: "a".into(), format, dialect: None, text: text.into() };
-    braid_formats::import(&file, &FileSet::default()).unwrap().flows.remove(0).flow
-}
+use crate::fixtures::imported;
 
 /// Each word is a step: `<table` reads, `>table` writes, `!flow` calls, `?flow` calls what is missing, and `~text` is a
 /// script, which reads the table after a `<`. A table that starts with `$` is a variable, and `-` disables a step.

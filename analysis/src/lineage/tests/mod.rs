@@ -3,17 +3,16 @@ mod branches;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use braid_formats::FileSet;
-use braid_schema::{Binding, Call, Dataset, Flow, Format, Opaque, Operation, SourceFile, StepKind};
+use braid_schema::{Binding, Call, Dataset, Flow, Format, Opaque, Operation, StepKind};
 use expect_test::{Expect, expect};
 use rand::{Rng, SeedableRng};
 
 use super::*;
 use crate::Cancel;
+use crate::fixtures::imported;
 
 fn flow(sql: &str) -> Flow {
-    let file = SourceFile { path: "a.sql".into(), format: Format::Sql, dialect: None, text: sql.into() };
-    braid_formats::import(&file, &FileSet::default()).unwrap().flows.remove(0).flow
+    imported(Format::Sql, sql)
 }
 
 /// `<=` carries values, `<-` only steers, and `?` marks what is uncertain.
