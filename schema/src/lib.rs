@@ -3,6 +3,7 @@
 //! A [`Flow`] is a graph of [`Step`]s. Each holds its meaning as an [`Operation`] made of [`Expr`] trees over
 //! [`ColumnId`]s. Importers assemble flows with a [`FlowBuilder`], and analyses walk them through a [`Topology`].
 
+mod data_type;
 mod dataset;
 mod diagnostic;
 mod expr;
@@ -16,7 +17,8 @@ mod source;
 mod transformation;
 mod words;
 
-pub use dataset::{DataType, Dataset, DatasetKey, DatasetKind, Delimited, FileFormat, TableDefinition, variables_in};
+pub use data_type::DataType;
+pub use dataset::{Dataset, DatasetKey, DatasetKind, Delimited, FileFormat, TableDefinition, variables_in};
 pub use diagnostic::{Diagnostic, Severity};
 pub use expr::{Branch, Expr, Literal, MAX_EXPR_DEPTH, Operator};
 pub use flow::*;

@@ -1,3 +1,5 @@
+//! What has one canonical form or fingerprint, and what must have two.
+
 use braid_schema::{
     Assignment, ColumnId, Dataset, Edge, Expr, Flow, FlowBuilder, Format, JoinKind, Opaque, Operation, Operator,
     RouterCase, Routing, SetOperator, SideEffect, Step, StepId, Stream, UnionColumn,

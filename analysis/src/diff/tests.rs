@@ -1,3 +1,5 @@
+//! One query, and what each edit to it changes.
+
 use braid_schema::Format;
 use expect_test::{Expect, expect};
 use rand::SeedableRng;

@@ -1,3 +1,5 @@
+//! Copies that drifted, and the differences that are meant.
+
 use braid_schema::{Format, Opaque, Operation, Step};
 use expect_test::{Expect, expect};
 use rand::{Rng, SeedableRng};

@@ -83,32 +83,10 @@ impl Traced {
                     touched = true;
                 }
                 Part::Column(column) if self.downstream => {
-                    let holds = |source: &DatasetColumn| may_be(&source.name, column) && is_near(source);
-                    let mut steering = write.steering.links().iter();
-                    let steers = steering.any(|link| self.lineage.origins.column(link.origin).is_some_and(holds));
-                    hop.places.extend(rows_of(write).filter(|_| steers && !direct_only));
-                    let edges = self.lineage.edges(write, holds, |_| true).into_iter();
-                    let copies_all = |edge: &ColumnEdge| edge.direct && edge.source.is_wild() && edge.target.is_wild();
-                    let edges = edges.filter(|edge| !(copies_all(edge) && names(write, column)));
-                    hop.edges.extend(edges.map(|edge| self.guessed(edge, column)));
+                    self.follow_down(write, (dataset, column), direct_only, &mut hop)
                 }
-                Part::Column(column) => {
-                    let named = names(write, column);
-                    let fills =
-                        |field: &str| if named { field.to_lowercase() == *column } else { may_be(field, column) };
-                    let edges = self.lineage.edges(write, |_| true, fills).into_iter();
-                    // A delete surely decides about every column.
-                    let certainty = |edge: &ColumnEdge| write.mode == Some(WriteMode::Delete) && edge.certain;
-                    hop.edges.extend(edges.map(|edge| {
-                        let (certain, guessed) = (certainty(&edge), self.guessed(edge, column));
-                        ColumnEdge { certain: certain || guessed.certain, ..guessed }
-                    }));
-                    // The flow that fills a column with a constant is upstream of it too.
-                    for (_, value) in write.fields.iter().filter(|(field, _)| fills(field)) {
-                        hop.places.extend(self.places(value).filter(|(_, part)| *part == Part::Rows && !direct_only));
-                        touched = true;
-                    }
-                }
+                // The flow that fills a column with a constant is upstream of it too.
+                Part::Column(column) => touched |= self.follow_up(write, column, direct_only, &mut hop),
             }
         }
         if let Part::Column(_) = part {
@@ -117,6 +95,35 @@ impl Traced {
             hop.places.extend(far.map(|(dataset, column)| (dataset, Part::Column(column))));
         }
         (touched || !hop.edges.is_empty()).then_some(hop)
+    }
+
+    /// Adds what a write makes of a column that it reads.
+    fn follow_down(&self, write: &Write, (dataset, column): (&DatasetKey, &str), direct_only: bool, hop: &mut Hop) {
+        let holds = |source: &DatasetColumn| may_be(&source.name, column) && source.dataset.key() == *dataset;
+        let mut steering = write.steering.links().iter();
+        let steers = steering.any(|link| self.lineage.origins.column(link.origin).is_some_and(holds));
+        hop.places.extend(rows_of(write).filter(|_| steers && !direct_only));
+        let edges = self.lineage.edges(write, holds, |_| true).into_iter();
+        let copies_all = |edge: &ColumnEdge| edge.direct && edge.source.is_wild() && edge.target.is_wild();
+        let edges = edges.filter(|edge| !(copies_all(edge) && names(write, column)));
+        hop.edges.extend(edges.map(|edge| self.guessed(edge, column)));
+    }
+
+    /// Adds what a write fills a column from, and says whether it fills it at all.
+    fn follow_up(&self, write: &Write, column: &str, direct_only: bool, hop: &mut Hop) -> bool {
+        let named = names(write, column);
+        let fills = |field: &str| if named { field.to_lowercase() == column } else { may_be(field, column) };
+        let edges = self.lineage.edges(write, |_| true, fills).into_iter();
+        // A delete surely decides about every column.
+        let certainty = |edge: &ColumnEdge| write.mode == Some(WriteMode::Delete) && edge.certain;
+        hop.edges.extend(edges.map(|edge| {
+            let (certain, guessed) = (certainty(&edge), self.guessed(edge, column));
+            ColumnEdge { certain: certain || guessed.certain, ..guessed }
+        }));
+        for (_, value) in write.fields.iter().filter(|(field, _)| fills(field)) {
+            hop.places.extend(self.places(value).filter(|(_, part)| *part == Part::Rows && !direct_only));
+        }
+        write.fields.iter().any(|(field, _)| fills(field))
     }
 
     fn places(&self, provenance: &Provenance) -> impl Iterator<Item = Place> {

@@ -13,6 +13,7 @@ mod interchange;
 mod label;
 mod markup;
 mod names;
+mod sentence;
 mod shapes;
 mod sharing;
 mod svg;

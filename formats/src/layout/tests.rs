@@ -1,3 +1,5 @@
+//! The routes of small graphs, and the rules that any layout keeps.
+
 use expect_test::{Expect, expect};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};

@@ -1,3 +1,5 @@
+//! The flows that events give, in files and posted.
+
 use std::fmt::Write;
 
 use braid_schema::{Format, SourceFile};

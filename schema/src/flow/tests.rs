@@ -1,3 +1,5 @@
+//! Building flows, checking them, and their JSON.
+
 use expect_test::expect;
 
 use super::*;

@@ -1,3 +1,5 @@
+//! The names that rules give, and the rules that are refused.
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

@@ -1,3 +1,5 @@
+//! What flows hold: copies, repeats, savings and what they lack.
+
 use expect_test::expect;
 
 use super::*;

@@ -1,3 +1,5 @@
+//! How flows depend on one another: waves, twins and variables.
+
 use expect_test::expect;
 use rand::{Rng, SeedableRng};
 

@@ -1,3 +1,5 @@
+//! Which flows could go, and what keeps the others.
+
 use std::collections::BTreeSet;
 
 use expect_test::{Expect, expect};

@@ -1,3 +1,5 @@
+//! Lineage inside one flow, and walks across several.
+
 mod branches;
 
 use std::collections::BTreeMap;

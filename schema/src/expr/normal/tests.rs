@@ -1,3 +1,5 @@
+//! The normal form unites wordings and keeps values.
+
 use proptest::prelude::*;
 
 use super::*;
