@@ -8,6 +8,7 @@ use braid_schema::{
 
 use super::diagram::{Gateway, Position, Symbol};
 use super::names::{is_identifier, is_telling};
+use super::sentence::chore;
 use super::text::{file_name, tidy};
 
 pub(super) struct Labels<'a> {
@@ -71,7 +72,7 @@ impl<'a> Labels<'a> {
             }
             (_, Operation::Opaque(_)) if !name.is_empty() => return (name, None),
             (Symbol::Event(Position::End, None), Operation::Pass { .. }) if self.topology.inputs(id).is_empty() => {
-                "End".to_owned()
+                chore(step).unwrap_or("End").to_owned()
             }
             (Symbol::Event(Position::End, None), Operation::Pass { .. }) => "Rows go no further".to_owned(),
             _ => self.sentence(id),

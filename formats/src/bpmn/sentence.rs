@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use braid_schema::{
     Assignment, ColumnId, Dataset, DatasetKind, EdgeKind, Expr, JoinKind, Matching, Measure, Operation, Operator,
-    Routing, SetOperator, SideEffect, SortKey, StepId, Target, WriteMode,
+    Routing, SetOperator, SideEffect, SortKey, Step, StepId, Target, WriteMode,
 };
 
 use super::label::{Labels, dataset_name, is_variable};
@@ -14,6 +14,15 @@ use super::text::{file_name, tidy};
 const MAX_NAMED: usize = 4;
 /// A longer name of a dataset would crowd out the rest of a label.
 const MAX_SUBJECT_BYTES: usize = 24;
+
+/// By the end of a step's type.
+const CHORES: [(&str, &str); 5] = [
+    ("Connection", "Open a connection"),
+    ("Close", "Close a connection"),
+    ("Commit", "Commit the transaction"),
+    ("Rollback", "Roll the transaction back"),
+    ("LibraryLoad", "Load a library"),
+];
 
 impl Labels<'_> {
     /// What a step does.
@@ -92,7 +101,7 @@ impl Labels<'_> {
                     "Check rows".into()
                 }
                 SideEffect::None if !self.topology.inputs(id).is_empty() => "Pass rows on".into(),
-                SideEffect::None => "Do nothing".into(),
+                SideEffect::None => chore(step).unwrap_or("Do nothing").into(),
                 SideEffect::Start => "Start".into(),
                 SideEffect::Log => "Write to the log".into(),
                 SideEffect::Wait => "Wait".into(),
@@ -213,6 +222,12 @@ impl Labels<'_> {
     }
 }
 
+/// What a step does that touches no data, and so does nothing in the model. Its type tells, as `tMysqlCommit` does.
+pub(super) fn chore(step: &Step) -> Option<&'static str> {
+    let vendor_type = step.vendor_type.as_deref()?;
+    CHORES.iter().find(|(ending, _)| vendor_type.ends_with(ending)).map(|(_, sentence)| *sentence)
+}
+
 fn write(target: &Target) -> String {
     let verb = match (target.dataset.kind, target.mode) {
         (DatasetKind::Port, _) => return "Hand rows to the caller".into(),
@@ -239,5 +254,26 @@ fn listed(items: impl ExactSizeIterator<Item = String>) -> String {
     match items.split_last() {
         Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
         _ => items.concat(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use braid_schema::Flow;
+
+    use super::*;
+
+    #[test]
+    fn a_step_that_only_tends_a_connection_says_so() {
+        let step = |vendor_type: &str| Step {
+            vendor_type: Some(vendor_type.into()),
+            ..Step::new("", Operation::Pass { effect: SideEffect::None })
+        };
+        let flow =
+            Flow { steps: ["tMysqlConnection", "tDBCommit", "tFTPClose", "Dummy"].map(step).into(), ..Flow::default() };
+        let topology = flow.topology();
+        let labels = Labels::new(&flow, &topology);
+        let sentences: Vec<_> = flow.step_ids().map(|id| labels.sentence(id)).collect();
+        assert_eq!(sentences, ["Open a connection", "Commit the transaction", "Close a connection", "Do nothing"]);
     }
 }
