@@ -1,6 +1,7 @@
 //! Pure functions and in-memory indexes over the flow model. Nothing here does I/O, reads a clock or knows a tool.
 
 pub mod advice;
+mod budget;
 mod cancel;
 pub mod canonical;
 pub mod consolidation;

@@ -42,7 +42,7 @@ pub struct Tally {
 }
 
 /// The files of a zip, each unpacked when it is asked for. A bad entry fails alone, and `Err` refuses the whole zip,
-/// which then takes nothing of the limits.
+/// which then takes nothing of the limits. Hidden folders, such as `.git`, are left out.
 pub fn unzip<'a>(bytes: &'a [u8], tally: &mut Tally) -> Result<impl Iterator<Item = Entry> + use<'a>, Diagnostic> {
     let mut archive = open(bytes)?;
     let entries = tally.entries + archive.len();
@@ -67,6 +67,9 @@ pub fn unzip<'a>(bytes: &'a [u8], tally: &mut Tally) -> Result<impl Iterator<Ite
             let fault = Diagnostic::error("UNSAFE_PATH", "the entry's path does not stay inside the zip");
             return Some(Entry { path: name, bytes: Err(fault) });
         };
+        if path.rsplit('/').skip(1).any(|folder| folder.starts_with('.')) {
+            return None;
+        }
         let bytes = match paths.insert(path.clone()) {
             true => unpack(&mut archive, index),
             false => Err(malformed("an earlier entry of the zip has the same path")),
@@ -171,6 +174,11 @@ mod tests {
             C:/c.sql: the entry's path does not stay inside the zip
         "#]],
         );
+    }
+
+    #[test]
+    fn hidden_folders_are_left_out() {
+        check(&zip(&[".git/a.sql", "b/.svn/c/d.sql", "b/.e.sql"]), expect!["b/.e.sql: select 1\n"]);
     }
 
     #[test]

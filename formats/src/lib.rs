@@ -30,6 +30,9 @@ use braid_schema::{Diagnostic, Flow, Format, SourceFile, TableDefinition, native
 pub use estate::{Estate, FileSet, file_key, table_key};
 pub use recognize::{Unreadable, file_too_large, recognize, recognize_text};
 
+/// Of a file in an estate.
+pub const MAX_PATH_BYTES: usize = 1024;
+
 /// What was understood of a file.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Imported {

@@ -53,3 +53,22 @@ pub enum Dialect {
     Duckdb,
     Sqlite,
 }
+
+impl Dialect {
+    /// Its name for people.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Ansi => "ANSI SQL",
+            Self::Postgres => "PostgreSQL",
+            Self::Tsql => "T-SQL",
+            Self::Snowflake => "Snowflake",
+            Self::Mysql => "MySQL",
+            Self::Bigquery => "BigQuery",
+            Self::Oracle => "Oracle",
+            Self::Hive => "Hive",
+            Self::Spark => "Spark SQL",
+            Self::Duckdb => "DuckDB",
+            Self::Sqlite => "SQLite",
+        }
+    }
+}

@@ -57,7 +57,7 @@ pub fn entry_points<'a>(chosen: &[&'a str], estate: &'a LineageIndex) -> Vec<&'a
     let (mut names, mut calls) = (chosen.to_vec(), Vec::new());
     let mut numbers: FxHashMap<&str, usize> = names.iter().copied().zip(0..).collect();
     while let Some(name) = names.get(calls.len()) {
-        let steps = estate.model(name).into_iter().flat_map(|flow| &flow.steps).filter(|step| !step.disabled);
+        let steps = estate.model(name).into_iter().flat_map(|flow| flow.enabled_steps());
         let callees = steps.filter_map(|step| match &step.operation {
             Operation::Call(call) if !call.missing => Some(*numbers.entry(&call.callee).or_insert_with(|| {
                 names.push(&call.callee);

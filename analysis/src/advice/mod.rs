@@ -10,7 +10,6 @@
 //! Times are seconds, and come from the cost model. Callers see to it that all numbers are finite and in their ranges.
 
 pub mod batching;
-mod budget;
 mod dependency;
 mod doubt;
 pub mod estate;
@@ -85,7 +84,7 @@ impl Subject<'_> {
     /// What its own tool calls a step.
     fn name(&self, step: StepId) -> &str {
         let step = self.flow.step(step);
-        step.origin.as_ref().unwrap_or(&step.name)
+        step.name_in_file()
     }
 
     fn is_timed(&self, step: StepId) -> bool {

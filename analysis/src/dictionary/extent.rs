@@ -9,7 +9,8 @@ use super::Match;
 use super::entry::Entry;
 use super::graph::Graph;
 use super::optype::pairs_rows;
-use super::search::{Budget, Role, Search, Spent};
+use super::search::{Role, Search};
+use crate::budget::{Budget, Spent};
 
 #[derive(Default)]
 struct Found {
@@ -70,12 +71,12 @@ fn complete(
     budget: &mut Budget<'_>,
 ) -> Result<(), Spent> {
     let between = between(graph, steps, budget)?;
-    budget.spend(between.len() * entry.black_list.len())?;
+    budget.try_spend(between.len() * entry.black_list.len())?;
     if !between.iter().any(|step| entry.black_list.iter().any(|tests| graph.passes(step.index(), tests))) {
         steps.extend(between);
     }
     for step in steps.clone() {
-        budget.spend(1 + graph.topology.outgoing(step).len())?;
+        budget.try_spend(1 + graph.topology.outgoing(step).len())?;
         let table = own_table(graph, step, steps, budget)?;
         steps.extend(table);
         steps.extend(own_tail(graph, step, steps));
@@ -90,14 +91,14 @@ fn between(graph: &Graph<'_>, steps: &BTreeSet<StepId>, budget: &mut Budget<'_>)
     let (mut after, mut pending) = (BTreeSet::new(), Vec::from_iter(steps.iter().copied()));
     while let Some(step) = pending.pop() {
         let edges = graph.topology.outgoing(step);
-        budget.spend(1 + edges.len())?;
+        budget.try_spend(1 + edges.len())?;
         let next = edges.iter().filter(|edge| edge.carries_rows()).map(|edge| edge.to);
         pending.extend(next.filter(|to| place(to) < last && !steps.contains(to) && after.insert(*to)));
     }
     let mut between = Vec::new();
     pending.extend(steps);
     while let Some(step) = pending.pop().filter(|_| !after.is_empty()) {
-        budget.spend(graph.topology.inputs(step).len())?;
+        budget.try_spend(graph.topology.inputs(step).len())?;
         for edge in graph.topology.inputs(step).iter().filter(|edge| after.remove(&edge.from)) {
             between.push(edge.from);
             pending.push(edge.from);
@@ -118,7 +119,7 @@ fn own_table(
     let mut input = topology.inputs(step).get(1).filter(|_| pairs_rows(&flow.step(step).operation));
     while let Some(edge) = input {
         let readers = topology.outgoing(edge.from);
-        budget.spend(readers.len())?;
+        budget.try_spend(readers.len())?;
         let feeds_others = readers.iter().any(|it| it.to != edge.to && !steps.contains(&it.to));
         if feeds_others || flow.step(edge.from).origin != flow.step(step).origin {
             return Ok(Vec::new());
@@ -159,7 +160,7 @@ fn drop_parts(found: &mut BTreeMap<StepId, Found>, budget: &mut Budget<'_>) -> R
         let part = &found[&last];
         let mut is_part = false;
         for other in part.named.iter().flat_map(|step| &naming[step]).filter(|other| **other != last) {
-            budget.spend(part.steps.len())?;
+            budget.try_spend(part.steps.len())?;
             is_part = found.get(other).is_some_and(|whole| part.steps.is_subset(&whole.steps));
             if is_part {
                 break;

@@ -24,7 +24,6 @@ pub use entry::Entry;
 use entry::Meaning;
 use graph::Graph;
 pub use read::{Fault, read};
-use search::Budget;
 
 use crate::Cancel;
 
@@ -120,7 +119,7 @@ impl Dictionary {
         graph.name_steps(&mappings);
         let (mut matches, mut cut_short) = (Vec::new(), Vec::new());
         for entry in self.entries().filter(|entry| entry.is_composite() && !wishes.plain) {
-            let mut budget = Budget::new(flow, cancel);
+            let mut budget = search::budget(flow, cancel);
             matches.extend(extent::matches(&graph, entry, &mut budget));
             cut_short.extend(budget.is_spent().then(|| entry.name.clone()));
         }

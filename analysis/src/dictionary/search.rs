@@ -10,30 +10,13 @@ use braid_schema::Flow;
 use super::entry::{Branch, Entry, Form, Named, Part, Tests, Wildcard};
 use super::graph::Graph;
 use crate::Cancel;
+use crate::budget::{Budget, Spent};
 
 const BASE_BUDGET: usize = 50_000;
 const BUDGET_PER_STEP: usize = 500;
 
-pub(super) struct Budget<'a> {
-    left: Option<usize>,
-    cancel: &'a Cancel,
-}
-
-pub(super) struct Spent;
-
-impl<'a> Budget<'a> {
-    pub(super) fn new(flow: &Flow, cancel: &'a Cancel) -> Self {
-        Self { left: Some(BASE_BUDGET + BUDGET_PER_STEP * flow.steps.len()), cancel }
-    }
-
-    pub(super) fn spend(&mut self, work: usize) -> Result<(), Spent> {
-        self.left = self.left.and_then(|left| left.checked_sub(work)).filter(|_| !self.cancel.is_cancelled());
-        self.left.map(drop).ok_or(Spent)
-    }
-
-    pub(super) fn is_spent(&self) -> bool {
-        self.left.is_none()
-    }
+pub(super) fn budget<'a>(flow: &Flow, cancel: &'a Cancel) -> Budget<'a> {
+    Budget::new(BASE_BUDGET + BUDGET_PER_STEP * flow.steps.len(), cancel)
 }
 
 /// A part of a pattern, laid on the flow.
@@ -112,7 +95,7 @@ impl<'a, 'b> Search<'a, 'b> {
     }
 
     fn visit(&mut self, trail: &Trail, vertex: usize, named: &Named) -> Result<Option<Trail>, Spent> {
-        self.budget.spend(1)?;
+        self.budget.try_spend(1)?;
         let table = self.graph.vertices[vertex].table.filter(|_| self.entry.same_table && !named.is_tie());
         let is_disabled = self.graph.step(vertex).is_some_and(|step| step.disabled);
         if is_disabled || !agree(trail.table, table) || !self.graph.passes(vertex, &named.tests) {
@@ -180,7 +163,7 @@ impl<'a, 'b> Search<'a, 'b> {
         let mut ahead = if let Some(start) = start { vec![start] } else { self.neighbours(&trail.tips)? };
         let (mut before, mut distance) = (None, 1);
         loop {
-            self.budget.spend(ahead.len() * (entry.white_list.len() + entry.black_list.len()))?;
+            self.budget.try_spend(ahead.len() * (entry.white_list.len() + entry.black_list.len()))?;
             let new = ahead.into_iter().filter(|&it| distance <= most && seen.insert(it) && is_allowed(it));
             reached.extend(new.map(|vertex| (vertex, before, distance)));
             let index = before.map_or(0, |index| index + 1);
@@ -202,7 +185,7 @@ impl<'a, 'b> Search<'a, 'b> {
                     }
                 };
                 for end in ends {
-                    self.budget.spend(way.visits.len() + branches.len())?;
+                    self.budget.try_spend(way.visits.len() + branches.len())?;
                     meetings.entry(end).or_insert_with(|| vec![Vec::new(); branches.len()])[index].push(way.clone());
                 }
             }
@@ -230,7 +213,7 @@ impl<'a, 'b> Search<'a, 'b> {
             let mut taken: HashSet<usize> = trail.visits.iter().map(|visit| visit.0).collect();
             let mut count = 0;
             for (index, way) in ways.iter().enumerate().skip(first).take(if branch.repeats { ways.len() } else { 1 }) {
-                self.budget.spend(1 + way.visits.len())?;
+                self.budget.try_spend(1 + way.visits.len())?;
                 let is_free = agree(longer.table, way.table) && way.visits.iter().all(|it| !taken.contains(&it.0));
                 if is_free && (!branch.alike || self.are_alike(seed, way)) {
                     taken.extend(way.visits.iter().map(|visit| visit.0));
@@ -262,9 +245,9 @@ impl<'a, 'b> Search<'a, 'b> {
         let (vertices, backwards) = (&self.graph.vertices, self.backwards);
         let of = |tip: usize| if backwards { &vertices[tip].previous } else { &vertices[tip].next };
         let mut common = of(tips[0]).clone();
-        self.budget.spend(1 + common.len())?;
+        self.budget.try_spend(1 + common.len())?;
         for &tip in &tips[1..] {
-            self.budget.spend(common.len() * of(tip).len())?;
+            self.budget.try_spend(common.len() * of(tip).len())?;
             common.retain(|vertex| of(tip).contains(vertex));
         }
         Ok(common)
@@ -277,7 +260,7 @@ impl<'a, 'b> Search<'a, 'b> {
         tips: Vec<usize>,
     ) -> Result<Trail, Spent> {
         let visits: Vec<_> = trail.visits.iter().copied().chain(more).collect();
-        self.budget.spend(1 + visits.len() + tips.len())?;
+        self.budget.try_spend(1 + visits.len() + tips.len())?;
         Ok(Trail { visits, tips, table: trail.table })
     }
 }

@@ -1,5 +1,6 @@
 //! Picks, from the spots in which copies differ, those worth a look, and tells each difference once.
 
+use std::borrow::Borrow;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
@@ -88,15 +89,10 @@ impl Drift {
         self.lead() > 0
     }
 
-    /// How each variant reads in its first place. That takes a pass over each of those flows.
-    pub fn wordings(&self) -> Vec<Wording> {
-        Self::wordings_of(std::slice::from_ref(self)).remove(0)
-    }
-
-    /// The [wordings](Self::wordings) of each, in one pass over a flow however many of them it has a part in.
-    pub fn wordings_of(drifts: &[Self]) -> Vec<Vec<Wording>> {
+    /// How each variant of each reads in its first place. That takes one pass over each of those flows.
+    pub fn wordings_of(drifts: &[impl Borrow<Self>]) -> Vec<Vec<Wording>> {
         let mut flows: HashMap<&str, (&Flow, BTreeMap<Spot, Option<Wording>>)> = HashMap::new();
-        for place in drifts.iter().flat_map(Self::first_places) {
+        for place in drifts.iter().flat_map(|drift| drift.borrow().first_places()) {
             flows.entry(&place.flow).or_insert_with(|| (&*place.model, BTreeMap::new())).1.insert(place.spot, None);
         }
         for (flow, wanted) in flows.values_mut() {
@@ -114,7 +110,7 @@ impl Drift {
             }
             wordings
         };
-        drifts.iter().map(wordings).collect()
+        drifts.iter().map(|drift| wordings(drift.borrow())).collect()
     }
 
     fn first_places(&self) -> impl Iterator<Item = &Place> {

@@ -18,9 +18,11 @@ fn scripted(code: &str) -> Arc<Flow> {
 
 fn tell(index: &DriftIndex) -> String {
     let lines = index.drift(|_| true).into_iter().map(|drift| {
-        let variants = drift.variants.iter().zip(drift.wordings()).map(|(variant, wording)| {
-            format!("{} [{}]", variant.places.iter().map(|it| &*it.flow).collect::<String>(), wording.text)
-        });
+        let variants = drift.variants.iter().zip(Drift::wordings_of(std::slice::from_ref(&drift)).remove(0)).map(
+            |(variant, wording)| {
+                format!("{} [{}]", variant.places.iter().map(|it| &*it.flow).collect::<String>(), wording.text)
+            },
+        );
         format!("{:?} {:?}: {}", drift.scope, drift.difference, variants.collect::<Vec<_>>().join(" against "))
     });
     lines.collect::<Vec<_>>().join("\n")

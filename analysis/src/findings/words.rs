@@ -7,7 +7,10 @@ const NAMED: usize = 3;
 
 /// `12,345`.
 pub fn number(value: usize) -> String {
-    let digits = value.to_string();
+    in_groups(&value.to_string())
+}
+
+pub(crate) fn in_groups(digits: &str) -> String {
     let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
     groups.join(",")
 }

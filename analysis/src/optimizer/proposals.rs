@@ -7,6 +7,7 @@ use braid_schema::{Flow, StepId};
 use super::search::Change;
 use super::{Optimization, Technique};
 use crate::cost::is_same;
+use crate::findings::words::in_groups;
 use crate::rewrite::{Node, Role, Rows, Share, Tree, check, spell_columns};
 
 /// The last of them takes in all further changes.
@@ -186,7 +187,5 @@ fn draft(technique: Technique, reason: String, steps: BTreeSet<StepId>, uses_def
 
 /// `1,250,000`.
 fn rows(count: f64) -> String {
-    let digits = format!("{count:.0}");
-    let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
-    groups.collect::<Vec<_>>().join(",")
+    in_groups(&format!("{count:.0}"))
 }

@@ -166,7 +166,7 @@ impl<'a> StepNames<'a> {
         let is_meant = |name: &str| folded(name) == folded(path);
         let leads_there = |(id, port): &&(StepId, &str)| {
             let edges = self.topology.outgoing(*id).iter().filter(|edge| edge.output.as_deref() == Some(port));
-            edges.map(|edge| self.flow.step(edge.to)).any(|to| is_meant(to.origin.as_ref().unwrap_or(&to.name)))
+            edges.map(|edge| self.flow.step(edge.to)).any(|to| is_meant(to.name_in_file()))
         };
         let by_port = all.iter().find(|(_, port)| *port == path).or(all.iter().find(|(_, port)| is_meant(port)));
         let by_step = || all.iter().find(leads_there).filter(|_| all.iter().filter(leads_there).count() == 1);

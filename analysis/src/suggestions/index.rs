@@ -137,7 +137,7 @@ impl SuggestionIndex {
 }
 
 fn ports(flow: &Flow) -> impl Iterator<Item = &braid_schema::Dataset> {
-    let operations = flow.steps.iter().filter(|step| !step.disabled).map(|step| &step.operation);
+    let operations = flow.enabled_steps().map(|step| &step.operation);
     let datasets = operations.flat_map(|it| it.datasets());
     datasets.filter(|dataset| dataset.kind == DatasetKind::Port)
 }

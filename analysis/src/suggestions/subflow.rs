@@ -29,7 +29,7 @@ impl<'a> Subflow<'a> {
 
     /// The steps that take rows from the caller, each with its port and columns.
     pub fn inputs(&self) -> impl Iterator<Item = (&'a str, &'a [ColumnId])> {
-        self.flow.steps.iter().filter(|step| !step.disabled).filter_map(|step| match &step.operation {
+        self.flow.enabled_steps().filter_map(|step| match &step.operation {
             Operation::Source { dataset, columns } if is_subflow_port(dataset) => Some((&*dataset.name, &columns[..])),
             _ => None,
         })

@@ -118,11 +118,12 @@ impl Drift {
                 found: variant.places.iter().map(place).collect(),
             };
             let (page, page_info) = slice(found, first, after)?;
+            let mut wordings = drift::Drift::wordings_of(&page.items).into_iter();
             let page = page.map(|drift| Self {
                 scope: drift.scope.into(),
                 difference: drift.difference.into(),
                 has_majority: drift.has_majority(),
-                variants: drift.variants.iter().zip(drift.wordings()).map(variant).collect(),
+                variants: drift.variants.iter().zip(wordings.next().unwrap_or_default()).map(variant).collect(),
             });
             Ok(Connection::new(page, page_info))
         });

@@ -1,11 +1,9 @@
 //! Turns what users send into source files: paths are checked, zips opened, and each file recognized.
 
 use braid_formats::archive::{self, Entry, Tally};
-use braid_formats::{Unreadable, file_too_large};
+use braid_formats::{MAX_PATH_BYTES, Unreadable, file_too_large};
 use braid_schema::{Diagnostic, Dialect, Format, Limit, SourceFile};
 use rayon::prelude::*;
-
-const MAX_PATH_BYTES: usize = 1024;
 
 pub(crate) struct Upload {
     pub path: String,

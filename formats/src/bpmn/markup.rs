@@ -5,6 +5,8 @@ use std::fmt::Display;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesEnd, BytesStart, BytesText, Event};
 
+use crate::xml::legal;
+
 pub(super) type Attributes<'a> = [(&'a str, &'a dyn Display)];
 
 /// An attribute whose value is empty is left out.
@@ -49,12 +51,4 @@ fn tag<'a>(name: &'a str, attributes: &Attributes<'_>) -> BytesStart<'a> {
         }
     }
     tag
-}
-
-/// XML 1.0 has no way to write these characters, not even escaped.
-fn legal(text: &str) -> String {
-    text.replace(
-        |it| matches!(it, '\0'..='\x08' | '\x0b' | '\x0c' | '\x0e'..='\x1f' | '\u{fffe}' | '\u{ffff}'),
-        "\u{fffd}",
-    )
 }

@@ -5,10 +5,8 @@
 use braid_schema::{Assignment, ColumnId, DataType, Expr, Literal};
 
 use super::expression::TEXT;
+use super::values::fits_inline;
 use super::{Layout, Lowering, Rows, Slot, Tool};
-
-/// The most parts of a value that is written into another, so that a chain of calculations cannot grow without end.
-const MAX_INLINED_PARTS: usize = 48;
 
 impl<T: Tool> Lowering<T> {
     /// Where the field of this name stands, by the tool's rule for case.
@@ -29,7 +27,7 @@ impl<T: Tool> Lowering<T> {
         };
         let column = self.rows.slots[position].column;
         if let Some(Assignment { value, .. }) = self.rows.pending.iter().find(|it| it.column == column) {
-            if value.is_deterministic() && value.descendants().nth(MAX_INLINED_PARTS).is_none() {
+            if value.is_deterministic() && fits_inline(value) {
                 return value.clone();
             }
             self.compute(Vec::new());

@@ -4,6 +4,13 @@ use braid_schema::{ColumnId, DataType, Expr, Measure, Operation, WindowFunction}
 
 use super::{Lowering, Tool};
 
+/// The most parts of a value that is written into another, so that a chain of calculations cannot grow without end.
+const MAX_INLINED_PARTS: usize = 48;
+
+pub(crate) fn fits_inline(value: &Expr) -> bool {
+    value.descendants().nth(MAX_INLINED_PARTS).is_none()
+}
+
 /// The column that has this value: the very one, or else a new one that the rows get when they are settled.
 pub(crate) fn hold<T: Tool>(
     lowering: &mut Lowering<T>,

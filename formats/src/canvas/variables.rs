@@ -10,7 +10,7 @@ pub(crate) fn confine_variables(flows: &mut [&mut Flow], owner: &str, is_own: im
     let mut own = BTreeMap::new();
     let mut pending: Vec<&Flow> = flows.iter().map(|flow| &**flow).collect();
     while let Some(flow) = pending.pop() {
-        let enabled = flow.steps.iter().filter(|step| !step.disabled);
+        let enabled = flow.enabled_steps();
         let written = enabled.flat_map(|step| step.operation.datasets_written());
         let names = written.filter(|it| it.kind == DatasetKind::Variable && is_own(&it.name)).map(|it| it.name.clone());
         own.extend(names.map(|name| (name, format!("{}:{owner}", Dataset::VARIABLE_NAMESPACE))));

@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 use super::current::current;
 use super::report::{Datasets, Facets};
 use super::{Malformed, Name, Report, Subject, event, facets, file};
+use crate::MAX_PATH_BYTES;
 use crate::secrets;
 
 const JOB_FOLDER: &str = "openlineage-jobs";
 const DATASET_FOLDER: &str = "openlineage-datasets";
-const MAX_PATH_BYTES: usize = 1024;
 /// Indenting makes a text grow with its depth times its values. Past this a file is written on one line.
 const MAX_INDENTS: usize = 30_000_000;
 

@@ -29,13 +29,14 @@ impl Engine {
     }
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Ansi => "ANSI SQL",
-            Self::Duckdb => "DuckDB",
-            Self::Postgres => "PostgreSQL",
-            Self::Spark => "Spark SQL",
-            Self::Sqlite => "SQLite",
-        }
+        let dialect = match self {
+            Self::Ansi => Dialect::Ansi,
+            Self::Duckdb => Dialect::Duckdb,
+            Self::Postgres => Dialect::Postgres,
+            Self::Spark => Dialect::Spark,
+            Self::Sqlite => Dialect::Sqlite,
+        };
+        dialect.title()
     }
 
     pub fn is(self, dialect: Option<Dialect>) -> bool {

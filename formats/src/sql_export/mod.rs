@@ -52,9 +52,9 @@ pub struct Options {
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum ExportError {
-    #[error("scripts are written for DuckDB, PostgreSQL, SQLite, Spark and ANSI SQL, but not for {0:?}")]
+    #[error("scripts are written for DuckDB, PostgreSQL, SQLite, Spark and ANSI SQL, but not for {}", .0.title())]
     Dialect(Dialect),
-    #[error("dbt projects are written for DuckDB and PostgreSQL, but not for {0:?}")]
+    #[error("dbt projects are written for DuckDB and PostgreSQL, but not for {}", .0.title())]
     DbtDialect(Dialect),
     #[error("step \"{step}\" cannot be written in {engine}: {reason}")]
     Step { step: String, engine: &'static str, reason: String },

@@ -7,9 +7,8 @@ use serde_json::json;
 use crate::command_line::{check as check_commands, workplace};
 use crate::fixtures::load;
 use crate::openlineage::event;
-use crate::{check, ingest, run, server};
+use crate::{JSON, check, ingest, run, server};
 
-const JSON: (&str, &str) = ("content-type", "application/json");
 const FORM: (&str, &str) = ("content-type", "application/x-www-form-urlencoded");
 
 /// With the secrets of a reader, a writer and an admin. It is asked as the admin.

@@ -1,10 +1,10 @@
-use std::process::Command;
+//! Schedules, stages and batches.
 
 use braid_tests::Server;
 use expect_test::expect;
 use serde_json::json;
 
-use crate::{BINARY, check, ingest, server};
+use crate::{check, ingest, server, transcript};
 
 const FILES: [(&str, &str); 6] = [
     ("ddl.sql", "CREATE TABLE inbox (id INT, customer INT); CREATE TABLE customers (id INT, name TEXT);"),
@@ -33,13 +33,7 @@ fn advice(flow: &str, field: &str) -> String {
 }
 
 fn advise(server: &Server, commands: &[&str]) -> String {
-    let run = |command: &&str| {
-        let output =
-            Command::new(BINARY).arg("advise").args(command.split(' ')).args(["--server", &server.url]).output();
-        let output = output.unwrap();
-        format!("$ {command}\n{}", String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
-    };
-    commands.iter().map(run).collect()
+    commands.iter().map(|command| transcript(server, ".", &[&format!("advise {command}")])).collect()
 }
 
 /// One run of `enrich.sql` with one message, whose steps take these times.
@@ -155,7 +149,7 @@ fn measured_times_drive_stages_and_batches() {
         "estate --cores 2",
     ];
     expect![[r#"
-        $ schedule enrich.sql --cores 2
+        $ braid advise schedule enrich.sql --cores 2
         at once:
           lane 1:
             read customers (line 1)
@@ -170,7 +164,7 @@ fn measured_times_drive_stages_and_batches() {
         Notes
           Statements that move no rows, such as CREATE TABLE, DROP, ALTER, REFRESH and COMMIT, are not shown. Each must stay between all that stands before it and all that follows.
           A lane goes on when another fails, and no transaction spans two.
-        $ pipeline enrich.sql --threads 2 --rate 2 --running 0.53 --queued 3
+        $ braid advise pipeline enrich.sql --threads 2 --rate 2 --running 0.53 --queued 3
         STAGE      TIME  STEPS
             1  310 ms *  read inbox (line 1), read customers (line 1)
             2  220 ms    join (line 1), write named (line 1)
@@ -181,7 +175,7 @@ fn measured_times_drive_stages_and_batches() {
 
         Notes
           A message is one run. A pipeline helps a flow that runs often, and makes no single run faster.
-        $ pipeline enrich.sql copy.sql --threads 3 --rate 4,1
+        $ braid advise pipeline enrich.sql copy.sql --threads 3 --rate 4,1
         enrich.sql gets 2 threads for a load of 2.12. Overload: its queue grows.
         STAGE      TIME  STEPS
             1  310 ms *  read inbox (line 1), read customers (line 1)
@@ -204,7 +198,7 @@ fn measured_times_drive_stages_and_batches() {
           The times are default estimates, not measurements. They compare plans, and promise no duration.
           A message is one run. A pipeline helps a flow that runs often, and makes no single run faster.
 
-        $ batch enrich.sql --rate 4 --latency-limit 200 --distinct Customer=100
+        $ braid advise batch enrich.sql --rate 4 --latency-limit 200 --distinct Customer=100
         Messages       the rows of read inbox
         Batch key      customer (100 values)
         Batch size     7.22
@@ -223,7 +217,7 @@ fn measured_times_drive_stages_and_batches() {
         Notes
           The latency holds on average, for keys that are spread evenly.
           A batch may read data that is newer than its messages.
-        $ batch enrich.sql --rate 10 --latency-limit 200
+        $ braid advise batch enrich.sql --rate 10 --latency-limit 200
         Overload: no batch size gets through more than 4.878 messages a second, and 10 arrive. Batches that meet the limit of 200 s get through 4.071 a second, so the queue grows.
         Messages       the rows of read inbox
         Batch key      customer (100 values)
@@ -242,7 +236,7 @@ fn measured_times_drive_stages_and_batches() {
 
         Notes
           A key without a given number of values is taken to have 100.
-        $ batch enrich.sql --rate 4 --latency-limit 0.2
+        $ braid advise batch enrich.sql --rate 4 --latency-limit 0.2
         The limit of 0.2 s cannot be met, even by batches of one: a single message takes 0.53 s.
         Messages       the rows of read inbox
         Batch key      customer (100 values)
@@ -261,9 +255,9 @@ fn measured_times_drive_stages_and_batches() {
 
         Notes
           A key without a given number of values is taken to have 100.
-        $ batch count.sql --rate 4 --latency-limit 200
+        $ braid advise batch count.sql --rate 4 --latency-limit 200
         Batching does not apply: "aggregate" combines the rows of several messages.
-        $ estate --cores 2
+        $ braid advise estate --cores 2
         WAVE   START     END  CORE  JOB           WAITS FOR
            1  0.0 ms  6.3 ms     1  copy.sql
            1  0.0 ms  530 ms     0  enrich.sql *

@@ -1,3 +1,5 @@
+//! Commands on a folder of files, and what they print.
+
 use std::fs;
 use std::process::Command;
 
@@ -72,7 +74,7 @@ fn a_dbt_project_replaces_no_file_unasked() {
         error: the flow has no variable day
         exit 1
         $ braid export eu.sql --format dbt --out out --dialect sqlite
-        error: dbt projects are written for DuckDB and PostgreSQL, but not for Sqlite
+        error: dbt projects are written for DuckDB and PostgreSQL, but not for SQLite
         exit 1
     "#]],
     );

@@ -1,11 +1,11 @@
-use std::process::Command;
+//! Row counts, estimates and savings.
 
 use braid_tests::Server;
 use expect_test::expect;
 use serde_json::Value;
 
 use crate::fixtures::{ORDERS, load};
-use crate::{BINARY, check, ingest, server};
+use crate::{check, ingest, server, transcript};
 
 const KNOWN: &str = "dataset { name } rows storage used";
 
@@ -17,11 +17,6 @@ fn shop() -> Server {
 
 fn set(datasets: &str) -> String {
     format!("mutation {{ setDatasetStatistics(datasets: [{datasets}]) {{ {KNOWN} }} }}")
-}
-
-fn braid(server: &Server, command: &str) -> String {
-    let output = Command::new(BINARY).args(command.split(' ')).args(["--server", &server.url]).output().unwrap();
-    format!("$ braid {command}\n{}", String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
 }
 
 #[test]
@@ -106,7 +101,7 @@ fn the_command_line_takes_counts_and_shows_estimates_and_savings() {
            ROWS  DATASET  READ AS  NOTE
         default  orders
     "#]]
-    .assert_eq(&commands.map(|command| braid(&server, command)).concat());
+    .assert_eq(&transcript(&server, ".", &commands));
 }
 
 #[test]

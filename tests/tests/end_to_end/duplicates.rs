@@ -1,13 +1,11 @@
 //! Clusters, pairs, templates, drafts and the mode without names.
 
-use std::process::Command;
-
 use braid_tests::Server;
 use expect_test::{Expect, expect};
 use serde_json::json;
 
 use crate::fixtures::{ORDERS, load};
-use crate::{BINARY, check, ingest, server};
+use crate::{check, ingest, run, server};
 
 const CLUSTERS: &str = "{ duplicateClusters { truncated nodes { kind parameters { places }
     members { nodes { flow { name } sameText values } } } } }";
@@ -31,8 +29,7 @@ fn estate() -> Server {
 }
 
 fn check_command(server: &Server, arguments: &[&str], expected: Expect) {
-    let output = Command::new(BINARY).args(arguments).args(["--server", &server.url]).output().unwrap();
-    expected.assert_eq(&String::from_utf8([output.stdout, output.stderr].concat()).unwrap());
+    expected.assert_eq(&run(arguments, &["--server".to_owned(), server.url.clone()]));
 }
 
 #[test]
@@ -244,6 +241,7 @@ fn unknown_flows_and_impossible_thresholds_are_refused() {
         &["compare", "web.sql", "nothing"],
         expect![[r#"
         error: there is no flow "nothing"
+        exit 1
     "#]],
     );
 }

@@ -1,3 +1,5 @@
+//! Versions, revisions and their pages.
+
 use expect_test::expect;
 use serde_json::json;
 

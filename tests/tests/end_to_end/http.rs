@@ -1,9 +1,9 @@
+//! What the server takes over HTTP, and the shape of its answers.
+
 use braid_tests::Server;
 
 use crate::fixtures::load;
-use crate::{BINARY, ingest, server};
-
-const JSON: (&str, &str) = ("content-type", "application/json");
+use crate::{BINARY, JSON, ingest, server};
 
 #[test]
 fn only_json_from_this_machines_own_origin_is_answered() {
@@ -21,8 +21,7 @@ fn only_json_from_this_machines_own_origin_is_answered() {
     assert_eq!(answer(&[("content-type", "text/plain")], query), "415 INVALID_INPUT");
     assert_eq!(answer(&[JSON], "{"), "400 INVALID_INPUT");
     assert_eq!(answer(&[JSON], r#"{"query": "{ nonsense }"}"#), "200 INVALID_INPUT");
-    let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
-    assert_eq!(agent.get(format!("{}/health", server.url)).call().unwrap().status(), 200);
+    assert_eq!(server.get("/health", &[]).status(), 200);
 }
 
 #[test]
@@ -49,13 +48,8 @@ fn a_required_field_that_fails_nulls_the_nearest_nullable_one() {
 fn fields_come_in_the_order_of_the_request_however_long_each_takes() {
     let server = server();
     let query = "{ z: patterns { totalCount } ... on Query { m: history { totalCount } } a: revision }";
-    let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
-    let mut response =
-        agent.post(format!("{}/graphql", server.url)).send_json(serde_json::json!({ "query": query })).unwrap();
-    assert_eq!(
-        response.body_mut().read_to_string().unwrap(),
-        r#"{"data":{"z":{"totalCount":0},"m":{"totalCount":0},"a":0}}"#
-    );
+    let response = server.request("POST", "/graphql", &[JSON], serde_json::json!({ "query": query }).to_string());
+    assert_eq!(response.body(), r#"{"data":{"z":{"totalCount":0},"m":{"totalCount":0},"a":0}}"#);
 }
 
 #[test]

@@ -1,3 +1,5 @@
+//! What an import stores, and what it reports.
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use expect_test::expect;
@@ -173,4 +175,11 @@ fn braids_json_and_xlm_import_again() {
         ))
     };
     assert_eq!(lineage("a.xml"), lineage("a.sql"));
+}
+
+#[test]
+fn template_logic_between_statements_is_no_fault_of_the_dialect() {
+    let script = "DELETE FROM a;\n{% if full %}\nDELETE FROM b;\n{% endif %}";
+    let report = ingest(&server(), &[("a.sql", script)]);
+    check(&report["files"][0]["diagnostics"], expect!["[UNSUPPORTED_SQL 2, UNSUPPORTED_SQL 4]"]);
 }

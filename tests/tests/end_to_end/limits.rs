@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 
 use crate::command_line::braid;
 use crate::fixtures::{chains, job, load, transformation, zip};
-use crate::{BINARY, brief, ingest, server};
+use crate::{BINARY, JSON, brief, ingest, server};
 
 fn limited(limits: &str) -> Server {
     Server::start(BINARY, &["--limit", limits])
@@ -250,7 +250,7 @@ fn a_request_is_measured_before_it_is_run() {
         LIMIT_EXCEEDED: a request holds at most 1000000 values (the limit request-values): send less at once"#]]
     .assert_eq(&requests.map(|query| server.refusal(&query)).join("\n"));
     let body = format!(r#"{{"query": "{{ revision }}", "variables": {{"a": [{}0]}}}}"#, "0,".repeat(1_000_000));
-    let (_, answer) = server.post(&[("content-type", "application/json")], &body);
+    let (_, answer) = server.post(&[JSON], &body);
     expect!["[LIMIT_EXCEEDED a request holds at most 1000000 values (the limit request-values): send less at once]"]
         .assert_eq(&brief(&answer["errors"]));
     assert_eq!(server.send(&format!("{{ {} }}", aliases(2000, "revision")), json!({}))["data"]["a1999"], 0);
@@ -298,7 +298,7 @@ fn lists_and_aliases_multiply_an_answer_only_so_far() {
     assert_eq!(answer["nodes"][0]["tags"], json!(["kept"]));
 
     let batch = [3, 3, 1].map(|count| json!({ "query": format!("{{ {} }}", each(&aliases(count, "source"))) }));
-    let (_, answers) = server.post(&[("content-type", "application/json")], &json!(batch).to_string());
+    let (_, answers) = server.post(&[JSON], &json!(batch).to_string());
     let errors = [0, 1, 2].map(|place| answers[place]["errors"].as_array().map_or(0, Vec::len));
     assert_eq!(errors, [0, 1, 0], "the answers of a batch count together, but for one that was refused");
 }
@@ -355,10 +355,8 @@ fn no_file_makes_the_server_read_a_path_or_fetch_a_url() {
         b/../../../../folder/written.ktr FAILED: the entry's path does not stay inside the zip
     "#]]
     .assert_eq(&outcomes(&server, &files).replace(folder.path().to_str().unwrap(), "/folder"));
-    let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().new_agent();
     for route in ["", "/../../../..", "/%2e%2e/%2e%2e/%2e%2e/%2e%2e", "/files?path="] {
-        let mut page = agent.get(format!("{}{route}{local}", server.url)).call().unwrap();
-        assert!(!page.body_mut().read_to_string().unwrap().contains("canary"), "{route}");
+        assert!(!server.get(&format!("{route}{local}"), &[]).body().contains("canary"), "{route}");
     }
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
     assert_eq!(listener.accept().unwrap_err().kind(), ErrorKind::WouldBlock);

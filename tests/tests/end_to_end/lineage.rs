@@ -1,3 +1,5 @@
+//! Walks across flows.
+
 use expect_test::expect;
 
 use crate::fixtures::{ORDERS, load, transformation};

@@ -40,11 +40,15 @@ mod suggestions;
 mod usage;
 mod vendors;
 
+use std::path::Path;
+use std::process::Command;
+
 use braid_tests::Server;
 use expect_test::Expect;
 use serde_json::{Value, json};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_braid-under-test");
+const JSON: (&str, &str) = ("content-type", "application/json");
 
 fn server() -> Server {
     Server::start(BINARY, &[])
@@ -57,10 +61,28 @@ fn sqlite_server() -> Server {
 
 /// What a command prints, and its exit code if it fails.
 fn run(arguments: &[&str], flags: &[String]) -> String {
-    printed(std::process::Command::new(BINARY).args(arguments).args(flags))
+    printed(Command::new(BINARY).args(arguments).args(flags))
 }
 
-fn printed(command: &mut std::process::Command) -> String {
+/// As [`run`], for a command that must succeed.
+#[track_caller]
+fn succeed(arguments: &[&str]) -> String {
+    let output = Command::new(BINARY).args(arguments).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// Each command, split at spaces, and what it prints when it is sent to a server from a folder.
+fn transcript(server: &Server, folder: impl AsRef<Path>, commands: &[&str]) -> String {
+    let show = |command: &&str| {
+        let mut braid = Command::new(BINARY);
+        braid.args(command.split(' ')).args(["--server", &server.url]).current_dir(&folder);
+        format!("$ braid {command}\n{}", printed(&mut braid))
+    };
+    commands.iter().map(show).collect()
+}
+
+fn printed(command: &mut Command) -> String {
     let output = command.output().unwrap();
     let exit = output.status.code().filter(|code| *code != 0).map(|code| format!("exit {code}\n"));
     String::from_utf8([output.stdout, output.stderr].concat()).unwrap() + &exit.unwrap_or_default()

@@ -1,12 +1,13 @@
+//! Refactored flows as files of their own tools.
+
 use std::fs;
-use std::process::Command;
 
 use braid_tests::Server;
 use expect_test::expect;
 use serde_json::Value;
 
 use crate::refactoring::{apply, preview};
-use crate::{BINARY, check, ingest, server};
+use crate::{check, ingest, server, transcript};
 
 /// Reads a region's orders, sorts them, drops the repeats of one `kind`, and writes them.
 fn load(region: &str, kind: &str) -> String {
@@ -37,21 +38,15 @@ fn a_refactoring_is_written_to_a_folder_and_imports_to_the_same_lineage() {
     let files =
         [("etl/eu.ktr", load("eu", "sale")), ("etl/uk.ktr", load("uk", "refund")), ("etl/us.ktr", load("us", "sale"))];
     ingest(&server, &files.each_ref().map(|(path, text)| (*path, text.as_str())));
-    let braid = |server: &Server, command: &str| {
-        let mut braid = Command::new(BINARY);
-        let output =
-            braid.args(command.split(' ')).args(["--server", &server.url]).current_dir(&folder).output().unwrap();
-        format!("$ {command}\n{}", String::from_utf8([output.stderr, output.stdout].concat()).unwrap())
-    };
-    let mut shown = braid(&server, "export-mappings --out new");
+    let mut shown = transcript(&server, &folder, &["export-mappings --out new"]);
     server.ask(&apply(&preview(&server, r#"name: "clean""#)));
-    shown += &braid(&server, "export-mappings --out new");
+    shown += &transcript(&server, &folder, &["export-mappings --out new"]);
     assert!(!folder.path().join("new").exists());
     fs::create_dir_all(folder.path().join("new/etl")).unwrap();
     fs::write(folder.path().join("new/etl/us.ktr"), "mine").unwrap();
-    shown += &braid(&server, "export-mappings us.ktr --out new --partial");
+    shown += &transcript(&server, &folder, &["export-mappings us.ktr --out new --partial"]);
     assert_eq!(fs::read_dir(folder.path().join("new/etl")).unwrap().count(), 1);
-    shown += &braid(&server, "export-mappings clean --out new --partial --overwrite");
+    shown += &transcript(&server, &folder, &["export-mappings clean --out new --partial --overwrite"]);
     expect![[r#"
         $ export-mappings --out new
         error: no Kettle or Hop flow is refactored
@@ -69,7 +64,7 @@ fn a_refactoring_is_written_to_a_folder_and_imports_to_the_same_lineage() {
         Braid keeps no passwords, tokens or keys. They read REDACTED in 3 of these files: put them back before you run the files or replace yours with them.
         Braid imports these files to the same steps. It has not run them in their tool.
     "#]].assert_eq(&shown);
-    braid(&fresh, "ingest new/etl");
+    transcript(&fresh, &folder, &["ingest new/etl"]);
     assert_eq!(lineage(&fresh), lineage(&server));
     check(
         &fresh.ask("{ flows { nodes { name callees { name } } } }"),

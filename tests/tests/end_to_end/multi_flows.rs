@@ -1,3 +1,5 @@
+//! Requirements that are merged, picked and taken out.
+
 use braid_tests::Server;
 use expect_test::expect;
 use serde_json::{Value, json};
@@ -222,7 +224,7 @@ fn each_requirement_keeps_the_meaning_of_its_own_dialect() {
     assert!(script.contains("CAST(trunc(") && script.contains("strftime("), "{script}");
 
     integrate_sql(&server, "c.sql", "POSTGRES", &cast("c"));
-    expect![[r#"UNSUPPORTED: step "derive" cannot be written in DuckDB: flows in Postgres and Spark share it, and its cast differs between them; pick the alternative "sources" for one"#]].assert_eq(&server.refusal(SCRIPT));
+    expect![[r#"UNSUPPORTED: step "derive" cannot be written in DuckDB: flows in PostgreSQL and Spark SQL share it, and its cast differs between them; pick the alternative "sources" for one"#]].assert_eq(&server.refusal(SCRIPT));
     integrate(&server, r#"flow: "c.sql", alternative: "sources""#);
     let script = server.ask(SCRIPT)["sql"].to_string();
     assert_eq!((script.matches("CAST(").count(), script.matches("trunc(").count()), (2, 1), "{script}");

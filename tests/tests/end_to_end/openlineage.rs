@@ -9,7 +9,7 @@ use flate2::write::GzEncoder;
 use serde_json::{Value, json};
 
 use crate::fixtures::{ORDERS, load, transformation};
-use crate::{brief, check, ingest, server};
+use crate::{JSON, brief, check, ingest, server};
 
 const ROUTE: &str = "/api/v1/lineage";
 const BATCH: &str = "/api/v1/lineage/batch";
@@ -35,7 +35,7 @@ pub fn event(kind: &str, day: u8, column: &str) -> Value {
 }
 
 fn post(server: &Server, route: &str, body: &Value) -> String {
-    outcome(server.post_at(route, &[("content-type", "application/json")], body.to_string().as_bytes()))
+    outcome(server.post_at(route, &[JSON], body.to_string().as_bytes()))
 }
 
 fn outcome((status, answer): (u16, Value)) -> String {

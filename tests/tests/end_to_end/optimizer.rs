@@ -1,10 +1,10 @@
-use std::process::Command;
+//! Proposals, their adoption, and optimizing again.
 
 use braid_tests::Server;
 use expect_test::expect;
 use serde_json::{Value, json};
 
-use crate::{BINARY, check, ingest, server};
+use crate::{check, ingest, server, succeed};
 
 const TABLES: &str = "CREATE TABLE sale (id INT, shop INT, amount INT); CREATE TABLE shop (shop_id INT, city TEXT);";
 const LATE: &str = "CREATE TABLE big AS SELECT id, city FROM sale JOIN shop ON shop = shop_id WHERE amount > 90;";
@@ -54,12 +54,6 @@ fn state(server: &Server, flow: &str) -> Value {
     of_flow(server, flow, "version steps { kind } diagnostics { code } optimization { adopted { from } }")
 }
 
-fn braid(arguments: &[&str]) -> String {
-    let output = Command::new(BINARY).args(arguments).output().unwrap();
-    assert!(output.status.success(), "{output:?}");
-    String::from_utf8(output.stdout).unwrap()
-}
-
 #[test]
 fn a_proposal_has_its_technique_its_reason_both_costs_and_a_diff() {
     let server = shop();
@@ -96,13 +90,13 @@ fn a_proposal_has_its_technique_its_reason_both_costs_and_a_diff() {
            holds   seconds if you move "filter" (amount > 90) before "join" (shop = shop_id) < seconds up to "filter" (amount > 90) as it is, less 1% (0.663 against 2.980)
 
         The times are those of running one step after the other. A database plans each statement itself, and may gain less.
-    "#]].assert_eq(&braid(&["optimize", "late.sql", "--diff", "--conditions", "--server", &server.url]));
+    "#]].assert_eq(&succeed(&["optimize", "late.sql", "--diff", "--conditions", "--server", &server.url]));
     expect![[r#"
           NOW   BEST  RESTS ON  FLOW      TECHNIQUES
         5.0 s  2.7 s  measured  late.sql  early selection
         Flows with proposals: 1 of 2.
     "#]]
-    .assert_eq(&braid(&["optimize", "--server", &server.url]));
+    .assert_eq(&succeed(&["optimize", "--server", &server.url]));
 }
 
 #[test]
@@ -160,10 +154,10 @@ fn a_projection_for_one_of_several_readers_names_that_reader() {
 fn undoing_gives_back_the_flow_of_the_file() {
     let server = shop();
     let original = of_flow(&server, "late.sql", "json");
-    let said = braid(&["optimize", "adopt", "late.sql", "--server", &server.url]);
+    let said = succeed(&["optimize", "adopt", "late.sql", "--server", &server.url]);
     assert!(said.contains("record them with `braid statistics import --version 1`"), "{said}");
     assert_ne!(of_flow(&server, "late.sql", "json"), original);
-    braid(&["optimize", "undo", "late.sql", "--server", &server.url]);
+    succeed(&["optimize", "undo", "late.sql", "--server", &server.url]);
     assert_eq!(of_flow(&server, "late.sql", "json"), original);
     check(&of_flow(&server, "late.sql", "version optimization { adopted { from } }"), expect!["null 3"]);
 }
@@ -185,7 +179,7 @@ fn an_adopted_version_follows_new_names_and_warns_of_new_definitions() {
     let server = shop();
     server.ask(&adopt(&server, "late.sql"));
     ingest(&server, &[("other.sql", "CREATE TABLE n AS SELECT id FROM sales;")]);
-    braid(&["identity", "alias", "sale", "sales", "--server", &server.url]);
+    succeed(&["identity", "alias", "sale", "sales", "--server", &server.url]);
     check(&of_flow(&server, "late.sql", "version reads { name } diagnostics { code }"), expect!["[] [sales, shop] 2"]);
     ingest(&server, &[("tables.sql", &TABLES.replace("amount INT", "amount TEXT"))]);
     check(&of_flow(&server, "late.sql", "version diagnostics { code }"), expect!["[OPTIMIZATION_OUT_OF_DATE] 2"]);
@@ -220,9 +214,9 @@ fn an_event_says_which_condition_a_shift_has_broken() {
            broken  seconds per dropped row of "filter" (shop > 1) <= seconds per dropped row of "filter" (amount > 2) (2.25e-6 against 1.68e-6)
 
         Re-optimizations: 1.
-    "#]].assert_eq(&braid(&["optimize", "events", "--server", &server.url]));
+    "#]].assert_eq(&succeed(&["optimize", "events", "--server", &server.url]));
 
-    braid(&["optimize", "settings", "--trigger", "periodic", "--period", "600", "--server", &server.url]);
+    succeed(&["optimize", "settings", "--trigger", "periodic", "--period", "600", "--server", &server.url]);
     record(&server, "filters.sql", 120..150, &[("shop", 0.9), ("amount", 0.1)]);
     check(
         &server.ask("{ reoptimizations(first: 2) { totalCount nodes { trigger changed } pageInfo { hasNextPage } } }"),
@@ -235,7 +229,7 @@ fn an_event_says_which_condition_a_shift_has_broken() {
 #[test]
 fn the_conditions_of_stages_are_watched_on_request() {
     let server = shop();
-    braid(&["optimize", "watch", "filters.sql", "--stages", "--server", &server.url]);
+    succeed(&["optimize", "watch", "filters.sql", "--stages", "--server", &server.url]);
     record(&server, "filters.sql", 0..2, &[("shop", 0.2), ("amount", 0.5)]);
     check(
         &of_flow(&server, "filters.sql", "optimization { conditions { technique holds } }"),

@@ -11,9 +11,8 @@ use crate::command_line::{braid, workplace};
 use crate::fixtures::load;
 use crate::operation::await_metric;
 use crate::subscriptions::Socket;
-use crate::{BINARY, ingest};
+use crate::{BINARY, JSON, ingest};
 
-const JSON: (&str, &str) = ("content-type", "application/json");
 const QUERY: &str = r#"{"query": "{ revision }"}"#;
 
 /// A request whose body lacks its last byte.

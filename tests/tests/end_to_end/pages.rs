@@ -1,5 +1,6 @@
 //! What the server does for the pages. `tests/browser` walks the pages themselves.
 
+use braid_tests::Server;
 use expect_test::expect;
 use serde_json::json;
 
@@ -7,26 +8,25 @@ use crate::fixtures::chains;
 use crate::{check, ingest, server};
 
 /// The status, the headers that matter, and the body.
-fn get(url: &str) -> (u16, [String; 3], String) {
-    let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().new_agent();
-    let mut response = agent.get(url).call().unwrap();
+fn get(server: &Server, route: &str) -> (u16, [String; 3], String) {
+    let response = server.get(route, &[]);
     let header = |name| response.headers().get(name).map_or("", |it| it.to_str().unwrap()).to_owned();
     let headers = ["content-type", "cache-control", "content-security-policy"].map(header);
-    (response.status().as_u16(), headers, response.body_mut().read_to_string().unwrap())
+    (response.status().as_u16(), headers, response.into_body())
 }
 
 #[test]
 fn every_view_is_one_document_whose_assets_may_be_kept() {
     let server = server();
-    let (status, [media_type, caching, policy], document) = get(&server.url);
+    let (status, [media_type, caching, policy], document) = get(&server, "/");
     assert_eq!((status, &*media_type, &*caching), (200, "text/html; charset=utf-8", "no-cache"));
     assert!(policy.starts_with("default-src 'none'; script-src 'self';") && !policy.contains("unsafe"), "{policy}");
-    assert_eq!(get(&format!("{}/flow?name=a/b%23c", server.url)).2, document);
+    assert_eq!(get(&server, "/flow?name=a/b%23c").2, document);
 
     let assets: Vec<_> = document.split('"').filter(|it| it.starts_with("/assets/")).collect();
     assert!(assets.iter().any(|it| it.ends_with("/main.js")), "{document}");
     for asset in assets {
-        let (status, [_, caching, _], _) = get(&format!("{}{asset}", server.url));
+        let (status, [_, caching, _], _) = get(&server, asset);
         assert_eq!((status, &*caching), (200, "public, max-age=31536000, immutable"), "{asset}");
     }
 }
@@ -35,7 +35,7 @@ fn every_view_is_one_document_whose_assets_may_be_kept() {
 fn what_is_no_page_is_refused_as_by_the_api() {
     let server = server();
     for path in ["/nonsense", "/api/v1/nonsense", "/flow/diagram", "/assets/0000000000000000/main.js", "/index.html"] {
-        let (status, [media_type, ..], _) = get(&format!("{}{path}", server.url));
+        let (status, [media_type, ..], _) = get(&server, path);
         assert_eq!((status, &*media_type), (404, "application/json"), "{path}");
     }
 }

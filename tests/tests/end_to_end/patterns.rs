@@ -1,10 +1,10 @@
-use std::process::Command;
+//! Scopes and lifters of patterns.
 
 use braid_tests::Server;
 use expect_test::{Expect, expect};
 
 use crate::fixtures::{ORDERS, chains, load};
-use crate::{BINARY, check, ingest, server};
+use crate::{check, ingest, run, server};
 
 fn estate() -> Server {
     let server = server();
@@ -83,8 +83,7 @@ fn a_lifter_is_given_with_the_query_or_saved_with_history() {
 }
 
 fn braid_patterns(server: &Server, arguments: &[&str]) -> String {
-    let output = Command::new(BINARY).args(["patterns", "--server", &server.url]).args(arguments).output().unwrap();
-    String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+    run(&[&["patterns", "--server", &server.url], arguments].concat(), &[])
 }
 
 #[test]

@@ -9,9 +9,8 @@ use crate::fixtures::load;
 use crate::openlineage::event;
 use crate::operation::{await_metric, eventually};
 use crate::subscriptions::Socket;
-use crate::{brief, check, ingest, run, server};
+use crate::{JSON, brief, check, ingest, run, server};
 
-const JSON: (&str, &str) = ("content-type", "application/json");
 const NEEDED: &str = "BRAID_TEST_POSTGRES names a server";
 
 fn pair() -> [Server; 2] {
@@ -115,8 +114,7 @@ fn a_backup_is_one_whole_file_or_none() {
     server.database().expect(NEEDED);
     ingest(&server, &[("a.sql", &format!("-- {}\n{}", "x".repeat(3 << 20), load("a", 1)))]);
     let backup = ["backup", folder.path().to_str().unwrap()];
-    let capped = ["-c", r#"trap '' XFSZ; ulimit -f 2000; exec "$@""#, "sh", crate::BINARY];
-    let refusal = crate::printed(std::process::Command::new("sh").args(capped).args(backup).args(server.repository()));
+    let refusal = crate::printed(crate::recovery::capped(2000).args(backup).args(server.repository()));
     assert!(refusal.contains("exit 1") && !folder.path().join("braid.db").exists(), "{refusal}");
 
     assert!(run(&backup, &server.repository()).starts_with("backed up"));

@@ -1,25 +1,18 @@
 //! What the project publishes stays true: the README's requests, the generated schemas, and the stored format.
 
 use std::path::Path;
-use std::process::Command;
 
 use braid_tests::Server;
 use expect_test::{expect, expect_file};
 
-use crate::{BINARY, check};
-
-fn braid(arguments: &[&str]) -> String {
-    let output = Command::new(BINARY).args(arguments).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
-}
+use crate::{BINARY, JSON, check, succeed};
 
 #[test]
 fn the_readmes_requests_answer_on_the_demo() {
     let server = Server::start(BINARY, &["--demo"]);
     let readme = include_str!("../../../README.md");
     let bodies = readme.split(" -d '").skip(1).map(|rest| rest.split_once('\'').unwrap().0);
-    let answers: Vec<_> = bodies.map(|body| server.post(&[("content-type", "application/json")], body).1).collect();
+    let answers: Vec<_> = bodies.map(|body| server.post(&[JSON], body).1).collect();
     let [similar, registered, removed] = &answers[..] else { panic!("the README has three requests") };
     assert!(answers.iter().all(|answer| answer.get("errors").is_none()), "{answers:?}");
     let nearest = &similar["data"]["flow"]["similar"]["nodes"][0];
@@ -45,8 +38,8 @@ fn the_demo_answers_every_view() {
 /// `UPDATE_EXPECT=1 cargo test --workspace` writes them anew.
 #[test]
 fn the_committed_schemas_are_those_of_the_code() {
-    expect_file!["../../../schema/api.graphql"].assert_eq(&braid(&["schema", "graphql"]));
-    expect_file!["../../../schema/flow.schema.json"].assert_eq(&braid(&["schema", "json"]));
+    expect_file!["../../../schema/api.graphql"].assert_eq(&succeed(&["schema", "graphql"]));
+    expect_file!["../../../schema/flow.schema.json"].assert_eq(&succeed(&["schema", "json"]));
 }
 
 /// A fixture is never written again. A later format adds one of its own. On PostgreSQL it is moved there first.
@@ -59,7 +52,7 @@ fn repository_of_format(version: u8) -> Server {
         std::fs::create_dir(folder).unwrap();
         std::fs::copy(&fixture, folder.join("braid.db")).unwrap();
         if let Some(url) = postgres {
-            braid(&["move", "--data", folder.to_str().unwrap(), "--to", &url]);
+            succeed(&["move", "--data", folder.to_str().unwrap(), "--to", &url]);
         }
     });
     server

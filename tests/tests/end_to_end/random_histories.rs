@@ -1,7 +1,6 @@
 //! Whatever led to an estate, its answers are those of a fresh import.
 
 use std::collections::BTreeMap;
-use std::process::Command;
 
 use braid_tests::Server;
 use rand::seq::IndexedRandom;
@@ -9,7 +8,7 @@ use rand::{Rng, SeedableRng};
 use serde_json::{Value, json};
 
 use crate::fixtures::{ORDERS, chains, job, load, transformation};
-use crate::{BINARY, ingest, server};
+use crate::{ingest, run, server};
 
 const VIEWS: &str = r#"{
     flows { nodes { name fingerprint json callers { name } missingCallees
@@ -68,10 +67,7 @@ fn after_changes_removals_and_kills_the_answers_equal_a_fresh_imports() {
         }
         if turn % 14 == 0 {
             let repository = server.repository();
-            server.restart(|_| {
-                let output = Command::new(BINARY).arg("check").args(repository).output().unwrap();
-                assert!(output.status.success(), "{output:?}");
-            });
+            server.restart(|_| assert!(run(&["check"], &repository).ends_with("is sound\n")));
         }
         if turn % 6 == 0 {
             let fresh = crate::server();

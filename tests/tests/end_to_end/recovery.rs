@@ -124,7 +124,7 @@ fn a_server_that_cannot_write_its_index_answers_and_gets_ready_once_it_can() {
 
 /// A cap on the size of files, in blocks, stands in for the disk, which a test cannot fill.
 #[cfg(unix)]
-fn capped(blocks: u32) -> Command {
+pub fn capped(blocks: u32) -> Command {
     let mut shell = Command::new("sh");
     shell.args(["-c", &format!(r#"trap '' XFSZ; ulimit -f {blocks}; exec "$@""#), "sh", BINARY]);
     shell

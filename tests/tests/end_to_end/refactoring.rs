@@ -1,11 +1,12 @@
+//! Extracting subflows, and undoing that.
+
 use std::fs;
-use std::process::Command;
 
 use braid_tests::Server;
 use expect_test::expect;
 use serde_json::{Value, json};
 
-use crate::{BINARY, brief, check, ingest, server};
+use crate::{brief, check, ingest, run, server};
 
 const TABLES: &str = "CREATE TABLE eu (customer INT, amount INT); CREATE TABLE us (customer INT, amount INT);";
 
@@ -61,11 +62,6 @@ fn results(server: &Server) -> Value {
     let answer = server.send(&query, json!({}));
     assert_eq!(answer.get("errors"), None);
     answer
-}
-
-fn braid(arguments: &[&str]) -> String {
-    let output = Command::new(BINARY).args(arguments).output().unwrap();
-    String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
 }
 
 #[test]
@@ -141,8 +137,7 @@ fn a_refactored_version_stands_until_its_file_changes() {
     let repository = server.repository();
     server.restart(|_| {
         for command in ["check", "rebuild"] {
-            let output = Command::new(BINARY).arg(command).args(&repository).output().unwrap();
-            assert!(output.status.success(), "{output:?}");
+            assert!(!run(&[command], &repository).contains("exit"));
         }
     });
     assert_eq!(state(&server), refactored);
@@ -231,7 +226,7 @@ fn the_command_line_refactors_and_prunes_no_subflow() {
     for (region, least) in [("eu", 1), ("uk", 3), ("us", 2)] {
         fs::write(files.join(format!("{region}.sql")), load(region, least)).unwrap();
     }
-    let run = |arguments: &[&str]| braid(&[arguments, &["--data", data.to_str().unwrap()]].concat());
+    let run = |arguments: &[&str]| run(arguments, &["--data".to_owned(), data.display().to_string()]);
     run(&["ingest", files.to_str().unwrap()]);
     let listed: Value = serde_json::from_str(&run(&["refactor", "list", "--json"])).unwrap();
     let id = brief(&listed["nodes"][0]["id"]);

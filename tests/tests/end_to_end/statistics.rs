@@ -1,7 +1,5 @@
 //! Run statistics, and the cost that follows from them.
 
-use std::process::Command;
-
 use braid_tests::Server;
 use expect_test::expect;
 use rand::SeedableRng;
@@ -9,7 +7,7 @@ use rand::seq::SliceRandom;
 use serde_json::{Value, json};
 
 use crate::fixtures::{ORDERS, job, load, transformation};
-use crate::{BINARY, check, ingest, server};
+use crate::{JSON, check, ingest, server, transcript};
 
 const RECEIPT: &str = "recorded repeated rejected runs problems { place message } warnings { place message }";
 const HEADINGS: &str = "flow,run,at,step,rows_in,rows_out,seconds\n";
@@ -313,8 +311,7 @@ fn completed_openlineage_runs_feed_the_same_statistics_posted_or_in_a_file() {
     let events = [event("COMPLETE", 1, 2), event("START", 1, 0), event("COMPLETE", 1, 2), event("FAIL", 2, 1)];
     let (posted, filed) = (shop(), shop());
     for event in &events {
-        let (status, _) =
-            posted.post_at("/api/v1/lineage", &[("content-type", "application/json")], event.to_string().as_bytes());
+        let (status, _) = posted.post_at("/api/v1/lineage", &[JSON], event.to_string().as_bytes());
         assert_eq!(status, 200);
     }
     ingest(&filed, &[("logs/events.json", &json!(events).to_string())]);
@@ -358,12 +355,6 @@ fn the_command_line_imports_a_spreadsheets_file_and_shows_the_cost() {
         .replace('\n', "\r\n");
     std::fs::write(folder.path().join("runs.txt"), text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>())
         .unwrap();
-    let braid = |command: &str| {
-        let mut braid = Command::new(BINARY);
-        let output =
-            braid.args(command.split(' ')).args(["--server", &server.url]).current_dir(&folder).output().unwrap();
-        format!("$ braid {command}\n{}", String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
-    };
     let commands = ["statistics import runs.txt", "statistics settings --alpha 0.5", "statistics list", "cost a.sql"];
     expect![[r#"
         $ braid statistics import runs.txt
@@ -393,5 +384,5 @@ fn the_command_line_imports_a_spreadsheets_file_and_shows_the_cost() {
         Critical path  read orders > filter > aggregate > write a
         Trend          rising by 3 min a run, over the latest 2 runs
     "#]]
-    .assert_eq(&commands.map(braid).concat());
+    .assert_eq(&transcript(&server, &folder, &commands));
 }

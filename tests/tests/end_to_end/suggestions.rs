@@ -1,9 +1,11 @@
+//! What a draft is offered.
+
 use expect_test::expect;
 use serde_json::json;
 
 use crate::fixtures::{ORDERS, load};
 use crate::refactoring::{apply, preview, shop};
-use crate::{check, ingest, server};
+use crate::{check, ingest, server, transcript};
 
 const MAPPING: &str = "<transformation><order><hop><from>in</from><to>name</to></hop><hop><from>name</from><to>out</to></hop></order>
     <step><name>in</name><type>MappingInput</type></step><step><name>out</name><type>MappingOutput</type></step>
@@ -31,9 +33,7 @@ fn the_command_offers_an_extracted_subflow_with_its_arguments() {
     server.ask(&apply(&preview(&server, r#"name: "best""#)));
     let suggest = |sql: &str| {
         std::fs::write(folder.path().join("new.sql"), sql).unwrap();
-        let mut braid = std::process::Command::new(crate::BINARY);
-        let output = braid.args(["suggest", "new.sql", "--server", &server.url]).current_dir(&folder).output().unwrap();
-        String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+        transcript(&server, &folder, &["suggest new.sql"])
     };
     let query = "SELECT customer, sum(amount) AS total FROM asia WHERE amount > 9 GROUP BY customer";
     let shown = suggest(query) + &suggest(&format!("CREATE TABLE top AS {query} ORDER BY total LIMIT 10"));

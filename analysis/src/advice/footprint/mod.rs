@@ -9,9 +9,9 @@ use braid_schema::{Dataset, DatasetKey, DatasetKind, Expr, Flow, Operation, Side
 pub use clashes::Link;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::budget::Budget;
 use super::doubt::{Doubt, DoubtKind};
 use crate::Cancel;
+use crate::budget::Budget;
 use crate::lineage::LineageIndex;
 use crate::lineage::references::variables_read;
 use crate::lineage::spellings::{last_part, pieces};
@@ -152,7 +152,7 @@ impl<'a> Survey<'a> {
     /// `is_shared` says that the flow's temporary datasets are those of the flow that is asked about.
     fn collect(&mut self, flow: &'a Flow, steps: &mut dyn Iterator<Item = StepId>, is_shared: bool, own: &mut Own<'a>) {
         for step in steps.map(|step| flow.step(step)).filter(|step| !step.disabled) {
-            let (operation, name) = (&step.operation, step.origin.as_ref().unwrap_or(&step.name));
+            let (operation, name) = (&step.operation, step.name_in_file());
             let mode = if let Operation::Target(target) = operation { target.mode } else { WriteMode::Replace };
             let variables: Vec<Dataset> = variables_read(flow, operation).collect();
             let reads = operation.datasets_read().iter().chain(&variables).map(|dataset| (dataset, false));

@@ -9,7 +9,6 @@ use braid_schema::{DatasetKind, StepId};
 use lanes::Room;
 use search::Search;
 
-use super::budget::Budget;
 use super::dependency::{Access, BrokenRule, Dependencies, DependencyKind, Positions, Relation};
 use super::graph::ancestors;
 pub use super::plan::Place;
@@ -19,6 +18,7 @@ use super::simulation::{SimulatedRuns, Trial};
 use super::tasks::Tasks;
 use super::{Doubt, DoubtKind, Grain, Link, Subject, TimeBasis};
 use crate::Cancel;
+use crate::budget::Budget;
 
 /// The tasks and dependencies that one search looks at.
 const WORK: usize = 100_000_000;

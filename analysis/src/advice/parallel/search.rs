@@ -2,11 +2,11 @@
 
 use super::lanes::{self, Room, fork_seconds, longest_first};
 use super::list::{List, Part};
-use crate::advice::budget::Budget;
 use crate::advice::dependency::Dependencies;
 use crate::advice::numbers::{greatest, total};
 use crate::advice::plan::{Lanes, Path, Plan, Time, Times, longest_path};
 use crate::advice::tasks::Loop;
+use crate::budget::Budget;
 
 /// How deep Forks and the lists in them nest.
 const MAX_DEPTH: usize = 64;

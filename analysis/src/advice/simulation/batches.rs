@@ -5,7 +5,7 @@ use rand::Rng;
 use super::{Chance, Spread, Trial, WORK};
 use crate::Cancel;
 use crate::advice::batching::{BatchCost, Load, Outbound, Pace, PartitionTree};
-use crate::advice::budget::Budget;
+use crate::budget::Budget;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Arrivals {

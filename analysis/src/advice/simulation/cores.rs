@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BinaryHeap};
 
 use super::{Agenda, Chance, Spread, Trial, WORK};
 use crate::Cancel;
-use crate::advice::budget::Budget;
 use crate::advice::dependency::Dependencies;
 use crate::advice::numbers::longest;
 use crate::advice::plan::{Plan, Time, Times};
+use crate::budget::Budget;
 
 /// A lane of a loop is played out for this many rounds, each of which stands for several if it has more.
 const MAX_ROUNDS: f64 = 16.0;

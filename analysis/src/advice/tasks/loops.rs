@@ -108,7 +108,7 @@ fn mixing(call: &Call) -> Option<String> {
         other => matches!(other, Operation::Sort { .. } | Operation::Join { .. }) || combines_rows(other, 0),
     };
     let step = body.steps.iter().find(|step| !step.disabled && mixes(&step.operation))?;
-    Some(format!("\"{}\" in the callee combines rows", step.origin.as_ref().unwrap_or(&step.name)))
+    Some(format!("\"{}\" in the callee combines rows", step.name_in_file()))
 }
 
 /// For each step, a later one whose result depends on the order of its rows.

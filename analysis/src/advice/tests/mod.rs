@@ -14,13 +14,13 @@ use braid_schema::{
 };
 
 use super::Subject;
-use super::budget::Budget;
 use super::dependency::{Access, Dependencies};
 use super::parallel::lanes::Room;
 use super::parallel::search::Search;
 use super::plan::{Plan, Time, Times};
 use super::simulation::Trial;
 use crate::Cancel;
+use crate::budget::Budget;
 use crate::consolidation::tests::import as script;
 use crate::cost::{Engine, Measured, Model, Statistics, StepForecast, price};
 use crate::lineage::LineageIndex;

@@ -137,7 +137,7 @@ impl PatternMatch {
     /// The title, with the name of the match's main step.
     async fn label(&self) -> String {
         let step = self.graph.flow().step(self.own().anchor);
-        match step.origin.as_ref().unwrap_or(&step.name).trim() {
+        match step.name_in_file().trim() {
             "" => self.own().entry.title.clone(),
             name => format!("{}: {name}", self.own().entry.title),
         }

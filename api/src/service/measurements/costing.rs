@@ -177,7 +177,7 @@ impl Pricer {
 /// The flows that a flow calls, in its sub-flows too.
 fn called(flow: &Flow) -> Vec<&str> {
     let mut names = Vec::new();
-    for step in flow.steps.iter().filter(|step| !step.disabled) {
+    for step in flow.enabled_steps() {
         if let Operation::Call(call) = &step.operation {
             names.extend((!call.missing && !call.extracted).then_some(call.callee.as_str()));
             names.extend(call.body.iter().flat_map(|body| called(body)));

@@ -6,13 +6,12 @@ use std::collections::{BTreeSet, HashMap};
 use braid_schema::Expr;
 
 use crate::canvas::Outcome;
+use crate::canvas::values::fits_inline;
 use crate::datastage::design::Variable;
 use crate::datastage::expression::{GRAMMAR, Scope, as_value, own, unqualified};
 use crate::datastage::lowering::Lowering;
 
 const MAX_VARIABLES: usize = 1_000;
-/// The most parts of a value that is written into its readers.
-const MAX_INLINED_PARTS: usize = 48;
 
 pub(super) fn evaluate(lowering: &mut Lowering<'_>, variables: &[Variable], scope: &mut Scope) -> Outcome {
     if variables.len() > MAX_VARIABLES {
@@ -35,7 +34,7 @@ pub(super) fn evaluate(lowering: &mut Lowering<'_>, variables: &[Variable], scop
             scope.set(&variables[later].name, previous);
         }
         let value = lowering.expression(&variable.derivation, scope);
-        let is_small = value.is_deterministic() && value.descendants().nth(MAX_INLINED_PARTS).is_none();
+        let is_small = value.is_deterministic() && fits_inline(&value);
         let value = if is_small { value } else { Expr::Column(lowering.hold(&variable.name, as_value(value))) };
         scope.set(&variable.name, value);
     }
@@ -47,7 +46,7 @@ pub(super) fn assume_initial(lowering: &mut Lowering<'_>, variables: &[Variable]
     for Variable { name, initial, .. } in variables {
         let value =
             if initial.trim().is_empty() { own("unset", Vec::new()) } else { lowering.expression(initial, scope) };
-        let is_small = value.descendants().nth(MAX_INLINED_PARTS).is_none();
+        let is_small = fits_inline(&value);
         scope.set(name, if is_small { value } else { Expr::Column(lowering.hold(name, as_value(value))) });
     }
 }

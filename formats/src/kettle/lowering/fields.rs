@@ -1,9 +1,10 @@
 //! The fields that the tools' settings name and add.
 
-use braid_schema::{ColumnId, DataType, Expr, Field, Literal, Measure, Operation, Operator, WindowFunction};
+use braid_schema::{ColumnId, DataType, Expr, Field, Literal, Measure, Operation, Operator};
 
 use super::Lowering;
 use crate::canvas::Slot;
+use crate::canvas::values::in_order;
 use crate::kettle::element::Element;
 use crate::kettle::expression::{Conversion, TEXT};
 use crate::kettle::scope::PROPERTY;
@@ -83,9 +84,7 @@ impl Lowering<'_> {
         self.settle();
         let column = self.new_field(&self.tool.scope.expand(name), data_type);
         let measure = Measure::new(column, function, arguments);
-        self.then(Operation::Window {
-            functions: vec![WindowFunction { measure, partition, frame: None, sorted: true }],
-        });
+        in_order(self, measure, partition);
         column
     }
 }

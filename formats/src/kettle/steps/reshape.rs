@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use braid_schema::{Assignment, DataType, Expr, Operation, Operator};
 
 use super::group::count_all;
+use crate::canvas::values::series;
 use crate::kettle::element::Element;
 use crate::kettle::expression::{TEXT, kettle, volatile};
 use crate::kettle::lowering::{Lowering, Outcome};
@@ -23,7 +24,6 @@ pub(super) fn unpivot(lowering: &mut Lowering<'_>, step: Element<'_>) -> Outcome
     }
     let cells: HashMap<_, _> = fields.iter().map(|it| (it.text("value"), it.text("norm"))).zip(values).collect();
     fields.iter().for_each(|field| lowering.remove(field.text("name")));
-    let series = |items| Expr::pure_function("unnest", vec![Expr::pure_function("array", items)]);
     let mut made = vec![(step.text("typefield"), series(types.iter().copied().map(Expr::text).collect()), Some(TEXT))];
     for target in targets {
         let items: Vec<_> =

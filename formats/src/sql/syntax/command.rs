@@ -8,7 +8,7 @@ use sqlparser::tokenizer::Token as TokenKind;
 
 use super::cursor::{Cursor, Token};
 use super::dynamic::{self, Dynamic};
-use super::parse::{check_nesting, parse_query, unreadable};
+use super::parse::{check_nesting, is_template_logic, parse_query, templated, unreadable};
 use super::{ddl, dml, procedural, transfer};
 use crate::sql::alteration::Alteration;
 use crate::sql::dialect::Rules;
@@ -216,6 +216,7 @@ pub(super) fn read_commands(tokens: &[Token], rules: Rules) -> Result<Vec<Comman
         "EXEC" | "EXECUTE" | "CALL" | "PERFORM" => procedural::call(at, rules),
         _ if at.at(INERT) => Ok(Vec::new()),
         _ if *at.kind(0) == TokenKind::LParen => Ok(vec![Command::Select(parse_query(tokens, rules)?)]),
+        _ if tokens.windows(2).any(is_template_logic) => Err(templated()),
         _ if rules.is(Dialect::Oracle) => procedural::call(at, rules),
         _ => Err(unreadable(format!("no known statement begins with `{}`", at.kind(0)))),
     }

@@ -61,6 +61,10 @@ pub(super) fn unreadable(problem: impl Into<String>) -> Diagnostic {
     Diagnostic::warning("SQL_SYNTAX", problem)
 }
 
+pub(super) fn templated() -> Diagnostic {
+    Diagnostic::warning("UNSUPPORTED_SQL", "a template decides what its text is")
+}
+
 pub(super) fn too_deep() -> Diagnostic {
     Diagnostic::warning("LIMIT_EXCEEDED", Limit::SqlDepth.refusal("the SQL nests more than", "deep"))
 }
@@ -84,9 +88,7 @@ fn parse<T>(
         _ if tokens.iter().any(|token| token.token == UNCLOSED) => {
             Err(unreadable("a quote or comment is never closed"))
         }
-        _ if tokens.windows(2).any(is_template_logic) => {
-            Err(Diagnostic::warning("UNSUPPORTED_SQL", "a template decides what its text is"))
-        }
+        _ if tokens.windows(2).any(is_template_logic) => Err(templated()),
         ParserError::ParserError(problem) | ParserError::TokenizerError(problem) => {
             let mut others = FALLBACKS.into_iter().map(Rules).filter(|other| *other != rules);
             // Columns are left out because templates shift them.
@@ -128,7 +130,7 @@ pub(super) fn check_nesting(tokens: &[Token]) -> Result<(), Diagnostic> {
 }
 
 /// Jinja's `{%` and `{{`, and SqlRender's `} ?`.
-fn is_template_logic(pair: &[Token]) -> bool {
+pub(super) fn is_template_logic(pair: &[Token]) -> bool {
     matches!(
         (&pair[0].token, &pair[1].token),
         (Kind::LBrace, Kind::Mod | Kind::LBrace) | (Kind::RBrace, Kind::Placeholder(_))

@@ -27,8 +27,10 @@ pub(super) fn of_steps(flow: &Flow, options: &Options) -> Result<Vec<Option<Dial
             Some(other) => Err((
                 id,
                 format!(
-                    "flows in {first:?} and {other:?} share it, and its cast differs between them; \
-                     pick the alternative \"sources\" for one"
+                    "flows in {} and {} share it, and its cast differs between them; \
+                     pick the alternative \"sources\" for one",
+                    first.title(),
+                    other.title()
                 ),
             )),
             None => Ok(Some(first)),

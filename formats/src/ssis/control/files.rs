@@ -1,6 +1,6 @@
 //! Tasks that create, copy, move, delete and load files.
 
-use braid_schema::{Column, Dataset, Dialect, Edge, StepId, WriteMode};
+use braid_schema::{Column, Dataset, Dialect, StepId, WriteMode};
 
 use super::data;
 use crate::canvas::{Database, Outcome, Rows, Unsupported};
@@ -28,12 +28,9 @@ pub(super) fn lower<'a>(lowering: &mut Lowering<'a>, task: &'a Task<'a>) -> Outc
                 }
                 _ => (source, target),
             };
-            read(lowering, source.clone());
-            let fields = lowering.all_fields();
-            let copy = lowering.write(Dataset::file(target), WriteMode::Replace, fields);
+            let copy = lowering.copy_file(Dataset::file(source.clone()), Dataset::file(target), WriteMode::Replace);
             if !operation.starts_with("Copy") {
-                let removal = delete(lowering, source);
-                lowering.builder.flow.edges.push(Edge::control(copy, removal));
+                lowering.delete_after(copy, Dataset::file(source));
             }
         }
         other => return Err(format!("it has the operation {other}").into()),

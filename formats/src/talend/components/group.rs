@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use braid_schema::{ColumnId, DataType, Expr, Measure, Operation, Operator, Routing, SortKey, WindowFunction};
+use braid_schema::{ColumnId, DataType, Expr, Measure, Operation, Operator, Routing, SortKey};
 
 use crate::canvas::expression::{TEXT, cast, is_null, not, number};
+use crate::canvas::values::in_order;
 use crate::canvas::{Outcome, Slot, Unsupported};
 use crate::talend::lowering::Lowering;
 use crate::talend::node::{Line, Node};
@@ -154,7 +155,6 @@ pub(super) fn sample(lowering: &mut Lowering<'_>, node: &Node<'_>) -> Outcome {
 fn row_number(lowering: &mut Lowering<'_>, partition: Vec<Expr>) -> Expr {
     let column = lowering.new_field("row_number", Some(DataType::BigInt));
     let measure = Measure::new(column, "row_number", Vec::new());
-    lowering
-        .then(Operation::Window { functions: vec![WindowFunction { measure, partition, frame: None, sorted: true }] });
+    in_order(lowering, measure, partition);
     Expr::Column(column)
 }

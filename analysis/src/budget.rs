@@ -2,7 +2,9 @@
 
 use crate::Cancel;
 
-pub(super) struct Budget<'a> {
+pub(crate) struct Spent;
+
+pub(crate) struct Budget<'a> {
     left: usize,
     is_spent: bool,
     cancel: &'a Cancel,
@@ -18,6 +20,10 @@ impl<'a> Budget<'a> {
         self.is_spent |= work > self.left || self.cancel.is_cancelled();
         self.left = self.left.saturating_sub(work);
         !self.is_spent
+    }
+
+    pub fn try_spend(&mut self, work: usize) -> Result<(), Spent> {
+        self.spend(work).then_some(()).ok_or(Spent)
     }
 
     pub fn is_spent(&self) -> bool {
