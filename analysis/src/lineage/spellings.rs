@@ -157,10 +157,12 @@ pub(crate) fn pieces(name: &str) -> Vec<&str> {
     fixed.flat_map(|text| text.split(".*")).flat_map(|text| text.split('*')).collect()
 }
 
-/// Whether a name holds these fixed texts in their order, with anything between them. A single text fits no name.
-pub(crate) fn fits(pattern: &[impl AsRef<str>], name: &str) -> bool {
+fn fits(pattern: &[&str], name: &str) -> bool {
     let [first, inner @ .., last] = pattern else { return false };
-    let last = last.as_ref().trim_end_matches('$');
-    let Some(rest) = name.strip_prefix(first.as_ref()).and_then(|rest| rest.strip_suffix(last)) else { return false };
-    inner.iter().try_fold(rest, |rest, piece| Some(rest.split_once(piece.as_ref())?.1)).is_some()
+    let rest = name.strip_prefix(first).and_then(|rest| rest.strip_suffix(last.trim_end_matches('$')));
+    rest.is_some_and(|rest| holds_in_order(rest, inner))
+}
+
+pub(crate) fn holds_in_order(text: &str, pieces: &[impl AsRef<str>]) -> bool {
+    pieces.iter().try_fold(text, |rest, piece| Some(rest.split_once(piece.as_ref())?.1)).is_some()
 }

@@ -7,7 +7,7 @@ use braid_schema::{
 };
 
 use super::ParameterKind;
-use super::outlet::{Outlet, first_case_on};
+use super::outlet::{Outlet, first_cases};
 use super::piece::{Piece, renumber_columns};
 use crate::canonical::Digest;
 
@@ -181,7 +181,8 @@ fn key(blank: &Flow) -> Digest {
 fn hash_step(step: &Step, bytes: &mut Bytes) {
     (&step.vendor_type, &step.engine, &step.settings).hash(bytes);
     let Operation::Router { routing, cases } = &step.operation else { return step.operation.hash(bytes) };
-    let cases: Vec<_> = cases.iter().map(|case| (first_case_on(cases, &case.port), &case.condition)).collect();
+    let cases: Vec<_> =
+        first_cases(cases).into_iter().zip(cases).map(|(first, case)| (first, &case.condition)).collect();
     (u8::MAX, routing, cases).hash(bytes);
 }
 

@@ -29,7 +29,7 @@ use braid_schema::{Expr, Flow, StepId};
 pub use candidate::{Candidate, Exclusion};
 use host::Host;
 pub use index::{CandidateEntry, CandidateIndex, Candidates};
-pub(crate) use outlet::{case_of, first_case_on};
+pub(crate) use outlet::{case_of, first_cases};
 use piece::Piece;
 pub use rank::{Planned, Ranked};
 pub use subflow::Subflow;

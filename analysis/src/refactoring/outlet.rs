@@ -1,6 +1,7 @@
 //! Where an edge starts. Tools name a router's ports after the steps that they lead to, so a port goes by its first case.
 
 use braid_schema::{Edge, EdgeKind, Flow, Operation, RouterCase, StepId};
+use rustc_hash::FxHashMap;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) struct Outlet {
@@ -35,9 +36,11 @@ impl Outlet {
 /// The first case on an edge's port, if the edge leaves a router.
 pub(crate) fn case_of(flow: &Flow, edge: &Edge) -> Option<usize> {
     let Operation::Router { cases, .. } = &flow.step(edge.from).operation else { return None };
-    first_case_on(cases, edge.output.as_deref()?)
+    cases.iter().position(|case| edge.output.as_ref() == Some(&case.port))
 }
 
-pub(crate) fn first_case_on(cases: &[RouterCase], port: &str) -> Option<usize> {
-    cases.iter().position(|case| case.port == port)
+/// For each case, the first that has its port.
+pub(crate) fn first_cases(cases: &[RouterCase]) -> Vec<usize> {
+    let mut firsts = FxHashMap::default();
+    cases.iter().enumerate().map(|(place, case)| *firsts.entry(&case.port).or_insert(place)).collect()
 }

@@ -79,14 +79,18 @@ pub(crate) fn spell_columns(flow: &Flow, columns: &[ColumnId]) -> String {
 }
 
 /// The expression over other columns. Outer ones stay.
-pub(crate) fn map_columns(expr: &Expr, mut map: impl FnMut(ColumnId) -> ColumnId) -> Expr {
+pub(crate) fn map_columns(expr: &Expr, map: impl FnMut(ColumnId) -> ColumnId) -> Expr {
     let mut expr = expr.clone();
+    map_columns_in_place(&mut expr, map);
+    expr
+}
+
+pub(crate) fn map_columns_in_place(expr: &mut Expr, mut map: impl FnMut(ColumnId) -> ColumnId) {
     expr.transform(&mut |part| {
         if let Expr::Column(column) = part {
             *column = map(*column);
         }
     });
-    expr
 }
 
 /// The condition with other columns, if `map` has one for each that it reads.

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::ColumnMatch;
 use super::subflow::Subflow;
-use crate::refactoring::first_case_on;
+use crate::refactoring::first_cases;
 
 /// An operation without its columns, expressions and datasets. Steps that can be unified have equal skeletons.
 pub(super) fn skeleton(flow: &Flow, step: StepId) -> Operation {
@@ -39,7 +39,7 @@ fn positional_part(flow: &Flow, step: StepId) -> Operation {
         Operation::Project { columns } => columns.clear(),
         Operation::Union { columns, .. } => columns.clear(),
         Operation::Router { cases, .. } => {
-            let firsts: Vec<_> = cases.iter().filter_map(|case| first_case_on(cases, &case.port)).collect();
+            let firsts = first_cases(cases);
             cases.iter_mut().zip(firsts).for_each(|(case, first)| case.port = first.to_string());
         }
         Operation::Call(call) => (call.inputs, call.outputs, call.drops, call.body, call.guessed) = Default::default(),

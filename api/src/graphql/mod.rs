@@ -132,6 +132,7 @@ async fn check(mut request: Request, caller: &Caller) -> Result<Checked> {
     let is_short = request.query.len() <= SHORT_BYTES;
     let checking = move || limits::check(&mut request).map(|()| (Shape::of(&mut request), request));
     let (shape, mut request) = if is_short { checking() } else { compute(|_| checking()).await? }?;
+    document::give_conditions_their_defaults(&mut request);
     let kind = operation(&mut request).map(|(_, operation)| operation.ty);
     if kind == Some(OperationType::Mutation) {
         caller.require(braid_store::Role::Writer)?;

@@ -6,11 +6,13 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 /// Matches what may look like code and is none: comments, strings, quoted names and variables.
-pub(crate) const HIDING: &str = r#"--.*|/\*(?s:.*?)\*/|'[^']*'|"[^"]*"|\$\{[^}]*\}"#;
+pub(crate) const HIDING: &str = r#"--.*|/\*(?s:.*?)\*/|'[^']*'|"[^"]*"|`[^`\n]*`|\$\{[^}]*\}"#;
 
 /// Each pattern has one group, for which `{}` stands in its replacement.
 const RESPELLINGS: &[(&str, &str)] = &[
     (r"(\^=)", "<>"),
+    // A column may be called `sel`.
+    (r"(\(\s*sel\s+(?:[-+=<>!,)|/]|(?:is|in|not|like|between|as|and|or)\b))", "{}"),
     (r"((?:\A|;)\s*|\(\s*|\b(?:union|all|minus)\s+)sel\s", "{}SELECT "),
     (r"((?:\A|;)\s*)del\s+from\s", "{}DELETE FROM "),
     (
@@ -46,6 +48,14 @@ mod tests {
     fn a_duration_becomes_an_interval_unless_it_is_one() {
         assert_eq!(standard_sql("d - 14 MONTHS + 1 DAY"), "d - INTERVAL 14 MONTH + INTERVAL 1 DAY");
         for kept in ["DATE_ADD(d, INTERVAL -1 DAY)", "d + INTERVAL n + 1 DAY", "'d - 1 DAY'"] {
+            assert_eq!(standard_sql(kept), kept);
+        }
+    }
+
+    #[test]
+    fn names_stay() {
+        assert_eq!(standard_sql("a IN (sel id FROM t)"), "a IN (SELECT id FROM t)");
+        for kept in ["WHERE (sel = 1) OR (sel IS NULL)", "SELECT `Sales - 12 Months` FROM t"] {
             assert_eq!(standard_sql(kept), kept);
         }
     }

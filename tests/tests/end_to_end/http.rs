@@ -45,6 +45,14 @@ fn a_required_field_that_fails_nulls_the_nearest_nullable_one() {
 }
 
 #[test]
+fn a_condition_goes_by_its_default_unless_it_is_given() {
+    let server = server();
+    let query = "query($all: Boolean = true) { a: revision @include(if: $all) b: revision @skip(if: $all) }";
+    let data = |variables| server.send(query, variables)["data"].to_string();
+    assert_eq!([data(serde_json::json!({})), data(serde_json::json!({ "all": false }))], [r#"{"a":0}"#, r#"{"b":0}"#]);
+}
+
+#[test]
 fn fields_come_in_the_order_of_the_request_however_long_each_takes() {
     let server = server();
     let query = "{ z: patterns { totalCount } ... on Query { m: history { totalCount } } a: revision }";

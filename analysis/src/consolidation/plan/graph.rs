@@ -10,7 +10,7 @@ use crate::consolidation::condition::{conjunction, keys};
 use crate::consolidation::key::Key;
 use crate::consolidation::layout::{Layout, Tap, Work};
 use crate::consolidation::logical::Body;
-use crate::rewrite::map_columns;
+use crate::rewrite::map_columns_in_place;
 
 #[derive(Default)]
 pub(super) struct Graph {
@@ -105,7 +105,7 @@ impl Graph {
 fn renumber(body: &mut Body, ids: &[ColumnId]) {
     let map_assignment = |assignment: &mut Assignment| {
         assignment.column = ids[assignment.column.index()];
-        assignment.value = map_columns(&assignment.value, |column| ids[column.index()]);
+        map_columns_in_place(&mut assignment.value, |column| ids[column.index()]);
     };
     match body {
         Body::Operation(operation) | Body::Merging(operation) => {

@@ -9,7 +9,7 @@ use crate::findings::FileStatus;
 use crate::findings::census::{Census, holds_data};
 use crate::findings::launch::{are_named, is_switched_off};
 use crate::findings::names::{path_of, without_namespace};
-use crate::lineage::spellings::fits;
+use crate::lineage::spellings::holds_in_order;
 use crate::lineage::{Blocker, BlockerKind, LineageIndex};
 
 pub(super) struct Reach {
@@ -184,12 +184,18 @@ fn fixed_texts(path: &str) -> Vec<String> {
     name.rsplit_once('.').map_or(name, |(stem, _)| stem).split('*').map(str::to_owned).collect()
 }
 
+/// A variable may hold a separator, so a text between two of them may be that of a folder.
+fn may_name(texts: &[String], path: &str, stem: &str) -> bool {
+    let [first, inner @ .., last] = texts else { return texts == [stem] };
+    stem.strip_prefix(first.as_str()).is_some_and(|rest| rest.ends_with(last.as_str())) && holds_in_order(path, inner)
+}
+
 fn clues(census: &Census<'_>, index: &LineageIndex, unresolved: &Unresolved, position: usize) -> Vec<Clue> {
     let flow = &census.flows[position];
     let file = Dataset::file(path_of(&flow.name));
     let stem = fixed_texts(&file.name).concat();
-    let may_name_it = |texts: &[String]| texts == [stem.as_str()] || fits(texts, &stem);
-    let calls = unresolved.iter().filter(|(texts, call)| call.flow != flow.name && may_name_it(texts));
+    let path = file.name.to_lowercase();
+    let calls = unresolved.iter().filter(|(texts, call)| call.flow != flow.name && may_name(texts, &path, &stem));
     let mut clues: Vec<_> =
         calls.map(|(_, call)| Clue { blocker: call.clone(), dataset: None, is_pointed: true }).collect();
     for dataset in flow.references.writes.iter().filter(|it| holds_data(it)).map(Some).chain([None]) {

@@ -74,6 +74,12 @@ fn a_call_through_variables_fits_only_names_with_all_its_fixed_parts() {
 }
 
 #[test]
+fn a_variable_in_a_call_may_be_a_separator() {
+    let findings = of_sketches(&[("*job", "?${root}${slash}etl${slash}sales.ktr"), ("etl/sales.ktr", ">x")]);
+    assert_eq!(findings.retirement[0].verdict, Verdict::Needed);
+}
+
+#[test]
 fn beside_a_writer_that_is_called_another_stays_but_is_not_certain() {
     let findings = of_sketches(&[
         ("*job", "<loans <dates >loans"),

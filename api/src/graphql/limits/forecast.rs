@@ -10,6 +10,7 @@ use async_graphql::extensions::{Extension, ExtensionContext, ExtensionFactory, N
 use async_graphql::parser::types::{ExecutableDocument, OperationDefinition};
 use async_graphql::{Context, QueryPathSegment, Request, ServerResult, ValidationMode, Value, Variables};
 use braid_schema::Limit;
+use braid_store::Revision;
 
 use super::allowance::{Allowance, Amount};
 use super::outline::{Outline, Prices};
@@ -33,6 +34,10 @@ struct Counter;
 impl Forecaster {
     pub fn new(service: Arc<Service>) -> Self {
         Self { service, schema: OnceLock::new() }
+    }
+
+    pub fn revision(&self) -> Revision {
+        self.service.revision()
     }
 
     /// Fails with the first limit that the answer is bound to pass.

@@ -8,14 +8,15 @@ use async_graphql::extensions::{
     Extension, ExtensionContext, ExtensionFactory, NextExecute, NextPrepareRequest, NextResolve, ResolveInfo,
 };
 use async_graphql::parser::types::{ExecutableDocument, Field, OperationType, SelectionSet};
-use async_graphql::{Name, Pos, QueryPathSegment, Request, Response, ServerResult, Value};
+use async_graphql::{Name, Pos, QueryPathSegment, Request, Response, ServerResult, Value, Variables};
+use braid_store::Revision;
 use tokio::sync::OnceCell;
 
 use super::allowance::{Allowance, Amount};
 use super::forecast::{Forecaster, Question};
 use super::weights::weight;
 use super::{VALUE_BYTES, memory, too_much};
-use crate::graphql::document::{fields, operation};
+use crate::graphql::document::{fields, keeps, operation};
 use crate::graphql::failure;
 use crate::service::Service;
 
@@ -26,6 +27,8 @@ pub(in crate::graphql) struct Metering(Arc<Forecaster>);
 
 struct Meter {
     forecaster: Arc<Forecaster>,
+    /// That at which the request came.
+    revision: Revision,
     sent: OnceLock<Sent>,
     forecast: OnceCell<()>,
 }
@@ -51,7 +54,12 @@ impl Metering {
 
 impl ExtensionFactory for Metering {
     fn create(&self) -> Arc<dyn Extension> {
-        Arc::new(Meter { forecaster: self.0.clone(), sent: OnceLock::new(), forecast: OnceCell::new() })
+        Arc::new(Meter {
+            forecaster: self.0.clone(),
+            revision: self.0.revision(),
+            sent: OnceLock::new(),
+            forecast: OnceCell::new(),
+        })
     }
 }
 
@@ -112,10 +120,13 @@ impl Extension for Meter {
 }
 
 impl Meter {
-    /// The first field to come here makes the forecast, and no other begins meanwhile.
+    /// The first field to come here makes the forecast, and no other begins meanwhile. After a write it tells nothing,
+    /// since it has counted other flows than the answer holds.
     async fn await_forecast(&self, question: &Question, allowance: &Allowance) {
         let forecast = async || {
-            if let Err(limit) = self.forecaster.count(question, &allowance.twin()).await {
+            if let Err(limit) = self.forecaster.count(question, &allowance.twin()).await
+                && self.forecaster.revision() == self.revision
+            {
                 allowance.stop(limit);
             }
         };
@@ -132,16 +143,19 @@ impl Sent {
         let given = request.variables.iter().map(|(name, value)| (name.clone(), memory(value)));
         let (mut sent, length) = (Self { variables: given.collect(), ..Self::default() }, request.query.len());
         let is_short = length + sent.variables.values().sum::<usize>() <= MAX_FORECAST_BYTES;
-        let variables = is_short.then(|| request.variables.clone());
+        // Of a long request, only the variables that can be conditions are copied.
+        let mut variables = Variables::default();
+        let copied = request.variables.iter().filter(|(_, value)| is_short || matches!(value, Value::Boolean(_)));
+        variables.extend(copied.map(|(name, value)| (name.clone(), value.clone())));
         let Some((document, operation)) = operation(request) else { return sent };
         for definition in &operation.variable_definitions {
             let default = definition.node.default_value.as_ref().map_or(0, |value| memory(&value.node));
             *sent.variables.entry(definition.node.name.node.clone()).or_default() += default;
         }
         sent.free_bytes = length + sent.variables.values().sum::<usize>();
-        sent.find_type_names(&operation.selection_set.node, document);
+        sent.find_type_names(&operation.selection_set.node, document, &variables);
         sent.may_write = operation.ty == OperationType::Mutation;
-        sent.question = variables.filter(|_| operation.ty == OperationType::Query).map(|variables| Question {
+        sent.question = (is_short && operation.ty == OperationType::Query).then(|| Question {
             document: document.clone(),
             operation: operation.clone(),
             variables,
@@ -150,12 +164,17 @@ impl Sent {
     }
 
     /// Gives the memory of those in the selection itself.
-    fn find_type_names(&mut self, selections: &SelectionSet, document: &ExecutableDocument) -> usize {
+    fn find_type_names(
+        &mut self,
+        selections: &SelectionSet,
+        document: &ExecutableDocument,
+        variables: &Variables,
+    ) -> usize {
         let mut bytes = 0;
-        for field in fields(selections, document, &|_| true) {
+        for field in fields(selections, document, &|directive| keeps(directive, variables)) {
             if field.name.node == "__typename" {
                 bytes += VALUE_BYTES + field.response_key().node.len();
-            } else if let inner @ 1.. = self.find_type_names(&field.selection_set.node, document) {
+            } else if let inner @ 1.. = self.find_type_names(&field.selection_set.node, document, variables) {
                 self.type_names.insert(field.name.pos, inner);
             }
         }

@@ -7,15 +7,15 @@ use std::collections::HashMap;
 
 use async_graphql::indexmap::IndexMap;
 use async_graphql::parser::types::{
-    BaseType, Directive, DocumentOperations, ExecutableDocument, Field, OperationDefinition, Selection, SelectionSet,
+    BaseType, DocumentOperations, ExecutableDocument, Field, OperationDefinition, Selection, SelectionSet,
 };
-use async_graphql::{Name, Pos, Positioned, Value};
+use async_graphql::{Name, Pos, Positioned};
 
 use super::VALUE_BYTES;
 use super::allowance::Amount;
 use super::forecast::Question;
 use super::weights::weight;
-use crate::graphql::document::fields;
+use crate::graphql::document::{fields, keeps};
 use crate::graphql::shape::{field_type, type_name};
 
 /// A field that a query asks for this often is worth one more run.
@@ -67,6 +67,8 @@ impl Outline {
     pub fn of(question: &Question) -> Self {
         let (mut members, mut room, mut prices) = (Members::new(), MAX_ARGUMENT_BYTES, Prices::new());
         gather(question, &question.operation.selection_set.node, &mut members, &mut room);
+        // The meter passes over these, as they cannot multiply.
+        members.shift_remove("__typename");
         let Survey { to_run, amount, .. } = survey("Query", &members, &mut prices);
         let operation = OperationDefinition { selection_set: selection_set(to_run), ..question.operation.clone() };
         let operations = DocumentOperations::Single(nowhere(operation));
@@ -85,7 +87,7 @@ impl Price {
 }
 
 fn gather<'a>(question: &'a Question, selections: &'a SelectionSet, members: &mut Members<'a>, room: &mut usize) {
-    for field in fields(selections, &question.document, &|directive| surely_keeps(question, directive)) {
+    for field in fields(selections, &question.document, &|directive| keeps(directive, &question.variables)) {
         if *room == 0 {
             return;
         }
@@ -97,12 +99,6 @@ fn gather<'a>(question: &'a Question, selections: &'a SelectionSet, members: &mu
         alike.key_bytes += field.response_key().node.len();
         gather(question, &field.selection_set.node, &mut alike.inner, room);
     }
-}
-
-fn surely_keeps(question: &Question, directive: &Directive) -> bool {
-    let given = |name: Name| question.variables.get(&name).cloned().ok_or(());
-    let condition = directive.get_argument("if").and_then(|it| it.node.clone().into_const_with(given).ok());
-    condition == Some(Value::Boolean(directive.name.node == "include"))
 }
 
 fn survey(object: &str, members: &Members<'_>, prices: &mut Prices) -> Survey {

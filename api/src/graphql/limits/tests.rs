@@ -127,3 +127,13 @@ async fn a_forecast_finds_the_limit_that_repeats_would_pass() {
     let query = format!("{{ flows {{ nodes {{ {} }} }} }}", sources.repeat(4000));
     assert_eq!(shop.forecast(&query).await.unwrap_err(), Limit::AnswerWork);
 }
+
+#[tokio::test]
+async fn type_names_count_only_where_they_are_multiplied() {
+    let shop = Shop::open().await;
+    let query = format!("{{ {} revision }}", repeated(100, "__typename"));
+    assert!(shop.forecast(&query).await.unwrap().bytes <= shop.meter(&query).await.bytes);
+    let bytes = async |fields: &str| shop.meter(&format!("{{ flows {{ nodes {{ name {fields} }} }} }}")).await.bytes;
+    assert_eq!(bytes("__typename @skip(if: true)").await, bytes("").await);
+    assert_eq!(bytes("t: __typename").await, bytes("").await + 3 * 101);
+}

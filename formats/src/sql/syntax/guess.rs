@@ -44,8 +44,12 @@ fn scan(tokens: &[Token]) -> (Vec<Name>, Vec<Name>) {
             Kind::RParen => _ = calls.pop(),
             _ if calls.last() == Some(&true) || after("DISTINCT FOR ON KEY") && is(token, "FROM UPDATE DELETE") => {}
             _ if is(token, "INTO UPDATE TABLE VIEW MERGE INSERT TRUNCATE COPY") && !after("LATERAL")
-                || (is(token, "FROM") && after("DELETE")) =>
+                || (is(token, "FROM") && after("DELETE"))
+                || (is(token, "DELETE") && at.at("TOP")) =>
             {
+                if at.at("TOP") && *at.kind(1) == Kind::LParen {
+                    _ = (at.eat("TOP"), at.group(), at.eat("PERCENT"), at.eat("FROM"));
+                }
                 _ = at.eat_phrase("IF NOT EXISTS") || at.eat_phrase("IF EXISTS");
                 if !at.at("OVERWRITE ALL FIRST IGNORE OR TOP") {
                     writes.extend(table(&mut at));

@@ -1,7 +1,7 @@
 //! Statements that define or change a table.
 
 use braid_schema::Dialect::*;
-use braid_schema::{Step, StepKind};
+use braid_schema::{Operation, Step, StepKind};
 use expect_test::expect;
 
 use super::{check, import};
@@ -206,6 +206,15 @@ fn a_change_does_not_take_another_word_for_its_table() {
             2: delete c
         "#]],
     );
+}
+
+#[test]
+fn a_change_of_a_percentage_seems_to_write_its_table() {
+    for sql in ["UPDATE TOP (5) PERCENT a SET x = 1", "DELETE TOP (5) PERCENT FROM a"] {
+        let flow = &import(Some(Tsql), sql).flows[0].flow;
+        let Operation::Opaque(opaque) = &flow.steps[0].operation else { panic!("{sql}") };
+        assert_eq!(opaque.writes.iter().map(|it| &it.name).collect::<Vec<_>>(), ["a"], "{sql}");
+    }
 }
 
 #[test]
