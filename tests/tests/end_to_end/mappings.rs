@@ -48,21 +48,24 @@ fn a_refactoring_is_written_to_a_folder_and_imports_to_the_same_lineage() {
     assert_eq!(fs::read_dir(folder.path().join("new/etl")).unwrap().count(), 1);
     shown += &transcript(&server, &folder, &["export-mappings clean --out new --partial --overwrite"]);
     expect![[r#"
-        $ export-mappings --out new
+        $ braid export-mappings --out new
         error: no Kettle or Hop flow is refactored
-        $ export-mappings --out new
+        exit 1
+        $ braid export-mappings --out new
         etl/uk.ktr, step "keep": cannot call subflows/clean.braid.json: its setting compare/condition/value/text is "refund" here and "sale" in etl/eu.ktr, and Kettle replaces no variables in it
         error: nothing was written, since 1 call cannot be: --partial writes the others
-        $ export-mappings us.ktr --out new --partial
+        exit 1
+        $ braid export-mappings us.ktr --out new --partial
         etl/uk.ktr, step "keep": cannot call subflows/clean.braid.json: its setting compare/condition/value/text is "refund" here and "sale" in etl/eu.ktr, and Kettle replaces no variables in it
         error: nothing was written, since new/etl/us.ktr exists: --overwrite replaces it
-        $ export-mappings clean --out new --partial --overwrite
-        etl/uk.ktr, step "keep": cannot call subflows/clean.braid.json: its setting compare/condition/value/text is "refund" here and "sale" in etl/eu.ktr, and Kettle replaces no variables in it
+        exit 1
+        $ braid export-mappings clean --out new --partial --overwrite
         subflow  new/etl/clean.ktr
         caller   new/etl/eu.ktr
         caller   new/etl/us.ktr
         Braid keeps no passwords, tokens or keys. They read REDACTED in 3 of these files: put them back before you run the files or replace yours with them.
         Braid imports these files to the same steps. It has not run them in their tool.
+        etl/uk.ktr, step "keep": cannot call subflows/clean.braid.json: its setting compare/condition/value/text is "refund" here and "sale" in etl/eu.ktr, and Kettle replaces no variables in it
     "#]].assert_eq(&shown);
     transcript(&fresh, &folder, &["ingest new/etl"]);
     assert_eq!(lineage(&fresh), lineage(&server));

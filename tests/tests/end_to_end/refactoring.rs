@@ -285,6 +285,7 @@ fn the_command_line_refactors_and_prunes_no_subflow() {
           subflows/us.sql, version 2: 1 call
         $ apply ID
         error: conflict: there is no candidate "ID" among these flows. An id changes when one of its flows does: list them again
+        exit 1
         $ applied
         subflows/best.braid.json: 6 steps, saves 9 (revision 2)
           subflows/eu.sql, version 2: 1 call

@@ -38,6 +38,7 @@ fn the_command_offers_an_extracted_subflow_with_its_arguments() {
     let query = "SELECT customer, sum(amount) AS total FROM asia WHERE amount > 9 GROUP BY customer";
     let shown = suggest(query) + &suggest(&format!("CREATE TABLE top AS {query} ORDER BY total LIMIT 10"));
     expect![[r#"
+        $ braid suggest new.sql
         Subflows that fit new.sql
           completes  subflows/best.braid.json  (callers: 3)
                      It begins as "read asia", "filter", "aggregate", and goes on with "sort", "limit", "write best_eu".
@@ -45,6 +46,7 @@ fn the_command_offers_an_extracted_subflow_with_its_arguments() {
                      target = ?, such as "best_eu"
                      value = "9"
         After "aggregate", no step follows in enough flows
+        $ braid suggest new.sql
         Subflows that fit new.sql
           replaces   subflows/best.braid.json  (callers: 3)
                      It does the same as "read asia", "filter", "aggregate", "sort", "limit", "write top".
