@@ -177,12 +177,12 @@ fn key(blank: &Flow) -> Digest {
     Digest::of(bytes.0)
 }
 
-/// Without the names of a router's ports.
+/// Without the names of a router's ports. The bytes break ties between occurrences, so other ones give other candidates.
 fn hash_step(step: &Step, bytes: &mut Bytes) {
     (&step.vendor_type, &step.engine, &step.settings).hash(bytes);
     let Operation::Router { routing, cases } = &step.operation else { return step.operation.hash(bytes) };
     let cases: Vec<_> =
-        first_cases(cases).into_iter().zip(cases).map(|(first, case)| (first, &case.condition)).collect();
+        first_cases(cases).into_iter().zip(cases).map(|(first, case)| (Some(first), &case.condition)).collect();
     (u8::MAX, routing, cases).hash(bytes);
 }
 

@@ -79,9 +79,13 @@ impl Extension for Counter {
     ) -> ServerResult<Option<Value>> {
         let (allowance, prices): (&Allowance, &Prices) = (context.data_unchecked(), context.data_unchecked());
         let Some(price) = info.alias.and_then(|alias| prices.get(alias)) else { return Ok(Some(Value::Null)) };
-        let is_item =
-            matches!(info.path_node.segment, QueryPathSegment::Index(_)) && !info.return_type.starts_with('[');
-        allowance.spend(if is_item { price.item() } else { Amount::default() }).await;
+        // All is counted before it is begun, or a chain of objects could start work without end.
+        let (is_item, amount) = match info.path_node.segment {
+            QueryPathSegment::Name(_) => (false, price.own),
+            QueryPathSegment::Index(_) if info.return_type.starts_with('[') => (false, Amount::default()),
+            QueryPathSegment::Index(_) => (true, price.item()),
+        };
+        allowance.spend(amount).await;
         if !(is_item && price.is_last) {
             let amount = match next.run(context, info).await {
                 Ok(Some(Value::String(text))) => Amount::bytes(text.len() * price.repeats),

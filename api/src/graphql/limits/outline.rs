@@ -26,7 +26,7 @@ const MAX_ARGUMENT_BYTES: usize = 4 << 20;
 pub(super) struct Outline {
     pub document: ExecutableDocument,
     pub prices: Prices,
-    /// What the query's own fields take.
+    /// What those of the query's own fields take that are not run.
     pub root: Amount,
 }
 
@@ -36,8 +36,11 @@ pub(super) type Prices = HashMap<Name, Price>;
 pub(super) struct Price {
     /// How often the query asks for the field.
     pub repeats: usize,
-    /// What the fields of one of its objects take in all repeats together, without their texts and their lists' items.
+    /// What it takes in all repeats together, before its value is known.
+    pub own: Amount,
+    /// The same for those fields of one of its objects that are not run.
     pub members: Amount,
+    pub is_object: bool,
     pub is_list: bool,
     /// None of its own fields is run.
     pub is_last: bool,
@@ -57,6 +60,7 @@ type Members<'a> = IndexMap<String, Alike<'a>>;
 #[derive(Default)]
 struct Survey {
     to_run: Vec<Positioned<Selection>>,
+    /// Of those that are not run.
     amount: Amount,
     most_repeats: usize,
     /// The deepest nesting of lists of objects.
@@ -79,8 +83,7 @@ impl Outline {
 impl Price {
     /// What one item of its list takes.
     pub fn item(&self) -> Amount {
-        let is_object = self.members.bytes > 0;
-        let mut amount = Amount { items: is_object.into(), ..Amount::bytes(VALUE_BYTES) }.times(self.repeats);
+        let mut amount = Amount { items: self.is_object.into(), ..Amount::bytes(VALUE_BYTES) }.times(self.repeats);
         amount += self.members;
         amount
     }
@@ -105,8 +108,7 @@ fn survey(object: &str, members: &Members<'_>, prices: &mut Prices) -> Survey {
     let mut all = Survey::default();
     for Alike { field, repeats, key_bytes, inner } in members.values() {
         let (declared, work) = (field_type(object, &field.name.node), weight(object, &field.name.node));
-        all.amount += Amount { work, ..Amount::bytes(VALUE_BYTES) }.times(*repeats);
-        all.amount += Amount::bytes(*key_bytes);
+        let own = Amount { work: work * repeats, ..Amount::bytes(VALUE_BYTES * repeats + key_bytes) };
         let below = survey(declared.map_or("", type_name), inner, prices);
         // The types of introspection are not declared, so any of its objects may be in a list.
         let is_list = declared.is_none_or(|it| matches!(it.base, BaseType::List(_)));
@@ -120,13 +122,18 @@ fn survey(object: &str, members: &Members<'_>, prices: &mut Prices) -> Survey {
         };
         if is_run {
             let (alias, is_last) = (Name::new(format!("f{}", prices.len())), below.to_run.is_empty());
-            prices.insert(alias.clone(), Price { repeats: *repeats, members: below.amount, is_list, is_last });
+            prices.insert(
+                alias.clone(),
+                Price { repeats: *repeats, own, members: below.amount, is_object: !inner.is_empty(), is_list, is_last },
+            );
             all.to_run.push(selection(Field {
                 alias: Some(nowhere(alias)),
                 arguments: field.arguments.clone(),
                 selection_set: if inner.is_empty() { Positioned::default() } else { selection_set(below.to_run) },
                 ..plain(&field.name.node)
             }));
+        } else {
+            all.amount += own;
         }
     }
     all

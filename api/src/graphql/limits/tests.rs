@@ -3,6 +3,7 @@
 use async_graphql::{Request, Variables};
 use braid_schema::Limit;
 use braid_store::Location;
+use futures_util::FutureExt;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -65,11 +66,16 @@ impl Shop {
     }
 
     async fn forecast(&self, query: &str) -> Result<Amount, Limit> {
-        let (mut request, allowance) = (Request::new(query), Allowance::default());
+        let allowance = Allowance::default();
+        self.count(query, &allowance).await.map(|()| allowance.spent())
+    }
+
+    async fn count(&self, query: &str, allowance: &Allowance) -> Result<(), Limit> {
+        let mut request = Request::new(query);
         let (document, operation) = operation(&mut request).unwrap();
         let question =
             Question { document: document.clone(), operation: operation.clone(), variables: Variables::default() };
-        on_behalf_of(Caller::OWNER, self.forecaster.count(&question, &allowance)).await.map(|()| allowance.spent())
+        on_behalf_of(Caller::OWNER, self.forecaster.count(&question, allowance)).await
     }
 
     async fn meter(&self, query: &str) -> Amount {
@@ -136,4 +142,12 @@ async fn type_names_count_only_where_they_are_multiplied() {
     let bytes = async |fields: &str| shop.meter(&format!("{{ flows {{ nodes {{ name {fields} }} }} }}")).await.bytes;
     assert_eq!(bytes("__typename @skip(if: true)").await, bytes("").await);
     assert_eq!(bytes("t: __typename").await, bytes("").await + 3 * 101);
+}
+
+#[tokio::test]
+async fn a_forecast_counts_work_before_it_begins_it() {
+    let (shop, allowance) = (Shop::open().await, Allowance::default());
+    let query = format!("{{ flow(name: \"0.sql\") {{ {} }} }}", repeated(4, "similar { truncated }"));
+    _ = shop.count(&query, &allowance).now_or_never();
+    assert_eq!(allowance.spent().work, 4 * 20);
 }
